@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from xentcli import cli
+from xentcli.cli import main as cli
 
 
 @dataclass

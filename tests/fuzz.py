@@ -23,13 +23,14 @@ from unittest.mock import patch
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from formats.table_reading import LISTS, NUMBERS, ODD_NUMBERS, everything_in, random_rows, written
+from tables.table_reading import LISTS, NUMBERS, ODD_NUMBERS, everything_in, random_rows, written
 
-from xentcli import cli
+from xentcli.cli import main as cli
 from xentcli.errors import XentError
-from xentcli.inputs import lists
-from xentcli.inputs.formats import delimited, stream
-from xentcli.inputs.numbers import cell_number, exact_number
+from xentcli.tables import stream
+from xentcli.tables.csv import delimited
+from xentcli.text import lists
+from xentcli.text.numbers import cell_number, exact_number
 
 PIECES = [
     *"\"\n\r,;\t| #[](){}:=%/-+.e019\\'`\0é猫−，\u00a0\u2028\x1c\ufeff",

@@ -13,7 +13,7 @@ from pathlib import Path
 import click
 import pytest
 
-from xentcli.cli import cli
+from xentcli.cli.main import cli
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -151,8 +151,8 @@ def test_expect_says_when_nothing_explains_it(xent):
 
 
 def test_a_row_wider_than_the_sample_is_not_taken_for_the_whole_table(xent, monkeypatch):
-    monkeypatch.setattr("xentcli.inputs.sample.SAMPLE_BYTES", 100)
-    monkeypatch.setattr("xentcli.inputs.formats.stream.BLOCK_BYTES", 100)
+    monkeypatch.setattr("xentcli.tables.preview.PREVIEW_BYTES", 100)
+    monkeypatch.setattr("xentcli.tables.stream.BLOCK_BYTES", 100)
     np.save("z.npy", np.zeros((2, 300)))
     assert xent.value("xent --logits --label 1 --pred z.npy") == pytest.approx(log(300))
 

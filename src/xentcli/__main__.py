@@ -1,3 +1,3 @@
-from xentcli.cli import main
+from xentcli.cli.main import main
 
 main()

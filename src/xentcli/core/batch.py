@@ -1,25 +1,24 @@
 """Validated rows, as the inputs hand them to the core."""
 
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from xentcli.core.arrays import Array, row_sums
 from xentcli.core.distribution import Distribution
 from xentcli.core.tally import Rescaling, Tally
-from xentcli.record import record
 
 
-@record
-class Coded:
+@dataclass(eq=False)
+class TextColumn:
     """A column of text, as each row's position in a list of names."""
 
     codes: Array
     names: Sequence[str]
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Coded":
+    def of(cls, texts: Sequence[str]) -> "TextColumn":
         position: dict[str, int] = {}
         codes = np.array([position.setdefault(text, len(position)) for text in texts], np.intp)
         return cls(codes, list(position))
@@ -27,8 +26,8 @@ class Coded:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Array | slice) -> "Coded":
-        return Coded(self.codes[rows], self.names)
+    def __getitem__(self, rows: Array | slice) -> "TextColumn":
+        return TextColumn(self.codes[rows], self.names)
 
     def tolist(self) -> list[str]:
         # Names may be held outside Python, where fetching many at once is far cheaper.
@@ -49,8 +48,8 @@ class Positions(Sequence[str]):
         return str(self.numbers[position])
 
 
-@record
-class Handling(Tally):
+@dataclass(eq=False)
+class Adjustments(Tally):
     """What was done to the rows on their way in, so that a report can state it."""
 
     missing: int = 0
@@ -59,7 +58,7 @@ class Handling(Tally):
     rescaled: dict[str, Rescaling] = field(default_factory=dict)
 
 
-@record
+@dataclass(eq=False)
 class Batch:
     """Rows of truth and of each model's prediction. One-sided commands have only the latter.
 
@@ -72,8 +71,8 @@ class Batch:
     given: list[Array]  # each prediction's numbers as they were read
     weights: Array | None = None
     question_shares: Array = field(default_factory=lambda: np.ones(1))
-    groups: Coded | None = None
-    names: Coded | None = None
+    groups: TextColumn | None = None
+    names: TextColumn | None = None
 
     @property
     def rows(self) -> int:
@@ -106,5 +105,5 @@ class Batch:
             [given[rows] for given in self.given],
             None if self.weights is None else self.weights[rows],
             self.question_shares,
-            names=None if self.names is None else Coded.of(self.names[rows].tolist()),
+            names=None if self.names is None else TextColumn.of(self.names[rows].tolist()),
         )

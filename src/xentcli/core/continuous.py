@@ -5,6 +5,7 @@ The forms are worked in fractions, with 400-digit logs, so nothing cancels even 
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from decimal import Context
 from fractions import Fraction
 
@@ -13,7 +14,6 @@ import numpy as np
 from xentcli.core.arrays import Array
 from xentcli.core.exact import to_float
 from xentcli.errors import XentError
-from xentcli.record import record
 
 _PRECISE = Context(prec=400)
 _TWO_PI = 2 * Fraction("3.141592653589793238462643383279502884197169399375105820974944592")
@@ -35,7 +35,7 @@ def _exponential(rate: Fraction, q_rate: Fraction) -> Fraction:
     return q_rate / rate - _ln(q_rate)
 
 
-@record
+@dataclass(eq=False)
 class Family:
     parameters: tuple[str, ...]
     rule: str
@@ -73,7 +73,7 @@ FAMILIES = {
 }
 
 
-@record
+@dataclass(eq=False)
 class Density:
     family: str
     parameters: tuple[Fraction, ...]

@@ -1,16 +1,17 @@
 """Information gain, for every node on one level of a tree at once. The root is a level of one node."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from xentcli.core.arrays import Array, compact, run_starts, sums_by
 from xentcli.core.distribution import UNDERFLOW
 from xentcli.core.measures import divergence_terms
-from xentcli.record import record
 
 MISSING = 2  # the branch of a numeric feature that follows 0, up to the threshold, and 1, above it
 
 
-@record
+@dataclass(eq=False)
 class Cases:
     """Rows, or cells of counts, each with a node, a class and a positive weight (None: all 1)."""
 

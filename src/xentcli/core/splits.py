@@ -1,6 +1,7 @@
 """How well each feature splits a whole table, with the counts behind its gain."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,12 +10,11 @@ from xentcli.core.distribution import Weights
 from xentcli.core.gain import Cases, best_thresholds, gains, known_in_order, threshold_branches
 from xentcli.core.measures import entropy
 from xentcli.core.rules import all_whole, check_total_weight
-from xentcli.record import record
 
 MOST_CATEGORIES = 20
 
 
-@record
+@dataclass(eq=False)
 class Feature:
     """One value for each case: a position in `categories`, or where that is None, a number or NaN."""
 

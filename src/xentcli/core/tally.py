@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import field, fields
+from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from functools import reduce
 from itertools import repeat
@@ -14,7 +14,6 @@ from xentcli.core.arrays import Array, compact, lazy, sums_by
 from xentcli.core.exact import to_float
 from xentcli.core.rules import WORTH_STATING
 from xentcli.errors import XentError
-from xentcli.record import record
 
 Detail = TypeVar("Detail")
 Key = TypeVar("Key", bound=Hashable)
@@ -24,7 +23,7 @@ SMALLEST_SAMPLE = 4
 _NORMAL_975 = 1.959963984540054
 
 
-@record
+@dataclass(eq=False)
 class Tally:
     """A dataclass that merges field by field."""
 
@@ -52,7 +51,7 @@ def merged(parts: Iterable[Merging]) -> Merging:
     return total  # type: ignore[no-any-return]
 
 
-@record
+@dataclass(eq=False)
 class Mean(Tally):
     """A weighted mean. Its sums are exact between blocks, so they neither drift nor overflow."""
 
@@ -213,7 +212,7 @@ class Sums(Generic[Key]):
             np.add.at(self._sums[:, column], rows, sums[:, column])
 
 
-@record
+@dataclass(eq=False)
 class Leaders(Generic[Detail]):
     """The entries with the largest scores; among equals, the earliest."""
 
@@ -229,7 +228,7 @@ class Leaders(Generic[Detail]):
         return [detail for _, detail in self.entries]
 
 
-@record
+@dataclass(eq=False)
 class Rescaling:
     """How many rows were divided by a sum that was not quite 1, and the furthest such sum."""
 

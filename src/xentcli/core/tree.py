@@ -1,18 +1,18 @@
 """The ID3 tree, grown a level at a time so that neither its width nor its depth costs a Python call."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from xentcli.core.arrays import Array, compact, sums_by
 from xentcli.core.gain import Cases, best_thresholds, gains, known_in_order, threshold_branches
 from xentcli.core.splits import Feature, beats
-from xentcli.record import record
 
 LEAF = -1
 
 
-@record
+@dataclass(eq=False)
 class Level:
     """Lists with one entry for each node at one depth."""
 
@@ -30,7 +30,7 @@ class Level:
         return list(zip(self.classes[own], self.counts[own]))
 
 
-@record
+@dataclass(eq=False)
 class Tree:
     features: Sequence[Feature]
     levels: list[Level]

@@ -1,20 +1,19 @@
 """What the user said about how to read the input."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from xentcli.core.conventions import Conventions
 from xentcli.errors import UsageError
-from xentcli.inputs.table import ReadOptions
-from xentcli.record import record
+from xentcli.tables.table import FileOptions
 
 BY_POSITION = "none"  # given to --id-col
 _TABLE_OPTIONS = ("true_col", "pred_col", "col", "id_col", "weight_col", "by")
 
 
-@record
+@dataclass(eq=False)
 class Choices:
     conventions: Conventions = field(default_factory=Conventions)
-    read: ReadOptions = field(default_factory=ReadOptions)
+    read: FileOptions = field(default_factory=FileOptions)
     true_col: str | None = None
     pred_col: tuple[str, ...] = ()
     col: str | None = None

@@ -1,9 +1,9 @@
 """A truth and predictions that are one vector each: typed, or a column running down a table."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from xentcli.core.batch import Handling
+from xentcli.core.batch import Adjustments
 from xentcli.core.rules import sums_to_one
 from xentcli.errors import XentError
 from xentcli.inputs import roles
@@ -11,18 +11,17 @@ from xentcli.inputs.choices import Choices
 from xentcli.inputs.downwards import read_downwards
 from xentcli.inputs.given import Given
 from xentcli.inputs.reading import Reading
-from xentcli.inputs.sample import Sample
 from xentcli.inputs.typed_pair import pair_in_memory
-from xentcli.record import record
+from xentcli.tables.preview import Preview
 
 
-@record
+@dataclass(eq=False)
 class Columns:
-    sample: Sample
+    sample: Preview
     columns: list[int]
 
 
-@record
+@dataclass(eq=False)
 class DownwardPair:
     labels: list[str] | None  # the truth; without them, that is the first vector
     sources: list[Given | Columns]
@@ -30,7 +29,7 @@ class DownwardPair:
     choices: Choices
 
     def reading(self) -> Reading:
-        givens, notes, handling = list[Given](), list[str](), Handling()
+        givens, notes, adjustments = list[Given](), list[str](), Adjustments()
         for source in self.sources:
             if isinstance(source, Given):
                 givens.append(source)
@@ -39,19 +38,19 @@ class DownwardPair:
             read, skipped = read_downwards(source.sample, source.columns, self.choices)
             self._check_positions(read[0], skipped)
             givens += read
-            handling += skipped
+            adjustments += skipped
             notes += [*table.notes, f"{table.name}: {described} read downwards, as one distribution each."]
         self._check_sums(givens)
         if self.names is None:
             notes.append(f"The truth is {givens[0].title}.")
         truth = self.labels or givens.pop(0)
         reading = pair_in_memory(truth, givens, self.names or [given.title for given in givens], self.choices)
-        return replace(reading, notes=notes + reading.notes, handling=handling)
+        return replace(reading, notes=notes + reading.notes, adjustments=adjustments)
 
     def rehearse(self) -> None:
         """Nothing can be tried before the whole column is read."""
 
-    def _check_positions(self, read: Given, skipped: Handling) -> None:
+    def _check_positions(self, read: Given, skipped: Adjustments) -> None:
         if skipped.missing and not read.names and len(self.sources) > 1:
             problem = f"Leaving out the missing rows of {read.title} would shift its classes against the other side's."
             raise XentError(problem, "Fill them in, or add a column that names the classes.")
@@ -68,7 +67,7 @@ class DownwardPair:
 
 
 def pair_of_sources(
-    truth: Given | Sample | list[str], predictions: Sequence[Given | Sample], names: list[str], choices: Choices
+    truth: Given | Preview | list[str], predictions: Sequence[Given | Preview], names: list[str], choices: Choices
 ) -> DownwardPair | None:
     """Separate sources that are one vector each, as in `kl p.csv q.csv`."""
     labels = truth if isinstance(truth, list) else None
@@ -86,7 +85,7 @@ def pair_of_sources(
     return None
 
 
-def _vector(source: Given | Sample, choice: str | None, option: str, choices: Choices) -> Given | Columns | None:
+def _vector(source: Given | Preview, choice: str | None, option: str, choices: Choices) -> Given | Columns | None:
     if isinstance(source, Given):
         return source if source.rows == 1 and source.width > 1 else None
     columns = source.table.select(choice, option) if choice else roles.number_columns(source, choices)

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xentcli.core.batch import Handling
+from xentcli.core.batch import Adjustments
 from xentcli.core.rules import check_class_count
 from xentcli.errors import XentError
 from xentcli.inputs.choices import Choices
 from xentcli.inputs.frames import NAMES, Side, kept_rows
 from xentcli.inputs.given import Given
-from xentcli.inputs.names import TRUTH_NAMES
-from xentcli.inputs.sample import Sample
+from xentcli.tables.preview import Preview
+from xentcli.text.names import TRUTH_NAMES
 
 
-def name_column(sample: Sample, taken: Sequence[int]) -> int | None:
+def name_column(sample: Preview, taken: Sequence[int]) -> int | None:
     """The column that names the rows: the first of text, else an id or a class."""
     free = sorted(set(range(len(sample.columns))) - set(taken))
     texts = (column for column in free if sample.kinds[column] == "text")
@@ -24,15 +24,15 @@ def name_column(sample: Sample, taken: Sequence[int]) -> int | None:
     return next(texts, next(others, None))
 
 
-def read_downwards(sample: Sample, columns: Sequence[int], choices: Choices) -> tuple[list[Given], Handling]:
+def read_downwards(sample: Preview, columns: Sequence[int], choices: Choices) -> tuple[list[Given], Adjustments]:
     table, side = sample.table, Side(sample)
     side.add(0, columns)
     if (naming := name_column(sample, columns)) is not None:
         side.add_names(NAMES, naming)
-    parts, lines, names, handling = [], [], [], Handling()
+    parts, lines, names, adjustments = [], [], [], Adjustments()
     for frame in side.frames():
         (frame,), skipped = kept_rows([side], [frame], choices.skip_missing)
-        handling += skipped
+        adjustments += skipped
         parts.append(frame.array(0))
         lines.append(frame.lines)
         names += own.tolist() if (own := frame.coded(NAMES)) else []
@@ -53,4 +53,4 @@ def read_downwards(sample: Sample, columns: Sequence[int], choices: Choices) -> 
 
         return Given(np.ascontiguousarray(values[:, place])[None, :], names or None, title, origin)
 
-    return [given(place, column) for place, column in enumerate(columns)], handling
+    return [given(place, column) for place, column in enumerate(columns)], adjustments

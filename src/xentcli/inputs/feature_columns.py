@@ -1,5 +1,7 @@
 """Which column of a decision table is the target, and which are features."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from xentcli.core.arrays import Array
@@ -7,15 +9,14 @@ from xentcli.core.rules import all_whole
 from xentcli.core.splits import MOST_CATEGORIES
 from xentcli.errors import UsageError, XentError
 from xentcli.inputs.choices import Choices
-from xentcli.inputs.names import listed, quoted
 from xentcli.inputs.roles import spelled, without
-from xentcli.inputs.sample import Sample
-from xentcli.record import record
+from xentcli.tables.preview import Preview
+from xentcli.text.names import listed, quoted
 
 _MOST_COUNTED_NUMBERS = 100  # a column with more distinct numbers is kept as numbers, not counted by its texts
 
 
-@record
+@dataclass(eq=False)
 class FeatureChoices:
     target: str | None = None
     numeric: str | None = None
@@ -24,7 +25,7 @@ class FeatureChoices:
 
 
 class FeatureColumns:
-    def __init__(self, sample: Sample, choices: Choices, wanted: FeatureChoices) -> None:
+    def __init__(self, sample: Preview, choices: Choices, wanted: FeatureChoices) -> None:
         self.sample, table = sample, sample.table
         self.weight = table.select_one(choices.weight_col, "--weight-col")
         free = [column for column in range(len(sample.columns)) if column != self.weight]

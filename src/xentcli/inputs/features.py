@@ -1,12 +1,13 @@
 """A decision table for `gain`: its target, its features, and their counts."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from xentcli.core.arrays import Array, sums_by
-from xentcli.core.batch import Coded, Handling
+from xentcli.core.batch import Adjustments, TextColumn
 from xentcli.core.gain import Cases
 from xentcli.core.splits import Feature, are_measurements
 from xentcli.core.tally import Sums
@@ -14,16 +15,15 @@ from xentcli.errors import XentError
 from xentcli.inputs import frames as keys
 from xentcli.inputs.choices import Choices
 from xentcli.inputs.feature_columns import FeatureChoices, FeatureColumns
-from xentcli.inputs.formats.detect import open_table
 from xentcli.inputs.frames import Frame, Side
 from xentcli.inputs.header_doubt import header_doubt
 from xentcli.inputs.labels import merge_spellings
-from xentcli.inputs.names import quoted
-from xentcli.inputs.numbers import cell_number, is_missing
-from xentcli.inputs.sample import Sample
-from xentcli.inputs.table import Block, Table
 from xentcli.parallel import ordered_map
-from xentcli.record import record
+from xentcli.tables.detect import open_table
+from xentcli.tables.preview import Preview
+from xentcli.tables.table import Block, Table
+from xentcli.text.names import quoted
+from xentcli.text.numbers import cell_number, is_missing
 
 __all__ = ["DecisionTable", "FeatureChoices", "read_decision_table"]
 
@@ -32,7 +32,7 @@ _TARGET, _MISSING_TARGET = "target", "missing target"
 _CLASS_BITS = 32  # a value and a class are counted as one number, with the class in its low bits
 
 
-@record
+@dataclass(eq=False)
 class DecisionTable:
     target: str
     classes: list[str]
@@ -40,7 +40,7 @@ class DecisionTable:
     rows: int
     features: list[Feature]
     notes: list[str]
-    handling: Handling
+    adjustments: Adjustments
 
 
 class _Vocabulary:
@@ -54,12 +54,12 @@ class _Vocabulary:
         return np.array([position.setdefault(name, len(position)) for name in names], np.intp)
 
 
-@record
+@dataclass(eq=False)
 class _Piece:
     """One block's rows, with the counts of each feature whose rows need not be kept."""
 
     frame: Frame
-    handling: Handling
+    adjustments: Adjustments
     weights: Array | None = None
     counts: dict[int, Sums[int]] | None = None
 
@@ -72,12 +72,12 @@ def read_decision_table(path: str, choices: Choices, wanted: FeatureChoices) -> 
     return counter.table()
 
 
-def _sample(table: Table) -> Sample:
+def _sample(table: Table) -> Preview:
     """A first line of 0, 1, 2 above a column of words can only be pandas' default header."""
     if not table.header_in_doubt:
-        return Sample(table)
+        return Preview(table)
     table.set_header(True)
-    if not (sample := Sample(table)).of_kind("text"):
+    if not (sample := Preview(table)).of_kind("text"):
         raise header_doubt(table)
     table.notes.append(f"{table.name}: the first line only fits as a header.")
     return sample
@@ -102,31 +102,31 @@ class _Counter:
         self.kept = {column: list[Array]() for column in columns.features if keep_rows or column in columns.measured}
         self.counted = {column: Sums[int]([], np.zeros((0, 1))) for column in self.values if column not in self.kept}
         self.row_classes, self.row_weights = list[Array](), list[Array]()
-        self.rows, self.handling, self.notes = 0, Handling(), list[str]()
+        self.rows, self.adjustments, self.notes = 0, Adjustments(), list[str]()
 
-    def _measurements(self, column: int, read: Callable[[Block], Array], block: Block) -> Coded:
+    def _measurements(self, column: int, read: Callable[[Block], Array], block: Block) -> TextColumn:
         try:
             values = read(block)[:, 0]
         except XentError as error:
             advice = f"Mend that cell, or {self.columns.as_category(column)} to take each value as a category."
             raise XentError(error.problem, advice) from None
         # Carried as codes so that a missing measurement is kept, where a missing weight is not.
-        return Coded(values.astype(float), ())
+        return TextColumn(values.astype(float), ())
 
     def prepare(self, read: Callable[[], Frame]) -> _Piece:
         """The part of the work that threads can share."""
         if not len(frame := read()):
-            return _Piece(frame, Handling())
+            return _Piece(frame, Adjustments())
         self._mark_missing_targets(frame)
-        (frame,), handling = keys.kept_rows([self.side], [frame], self.skip_missing)
+        (frame,), adjustments = keys.kept_rows([self.side], [frame], self.skip_missing)
         weights = keys.row_weights([self.side], [frame]) if len(frame) else None
         if weights is not None:
             frame, weights = frame[np.flatnonzero(weights)], weights[weights > 0]
         if not len(frame):
-            return _Piece(frame, handling)
+            return _Piece(frame, adjustments)
         target = _coded(frame, _TARGET)
         counts = {column: _cross_count(_coded(frame, column), target, weights) for column in self.counted}
-        return _Piece(frame, handling, weights, counts)
+        return _Piece(frame, adjustments, weights, counts)
 
     def _mark_missing_targets(self, frame: Frame) -> None:
         target, numeric = _coded(frame, _TARGET), self.sample.kinds[self.columns.target] == "number"
@@ -135,7 +135,7 @@ class _Counter:
             frame.data[_MISSING_TARGET] = np.where(absent, np.nan, 0)[target.codes]
 
     def add(self, piece: _Piece) -> None:
-        self.handling += piece.handling
+        self.adjustments += piece.adjustments
         if piece.counts is None:
             return
         frame, target = piece.frame, _coded(piece.frame, _TARGET)
@@ -175,7 +175,7 @@ class _Counter:
         features = [self._feature(column, *found.pop(column)) for column in columns.features]
         class_counts = sums_by(features[0].cases.classes, features[0].cases.weights, len(class_names))
         name, notes = columns.name(columns.target), self.sample.table.notes + columns.notes + self.notes
-        return DecisionTable(name, class_names, class_counts, self.rows, features, notes, self.handling)
+        return DecisionTable(name, class_names, class_counts, self.rows, features, notes, self.adjustments)
 
     def _feature(self, column: int, values: Array, cases: Cases) -> Feature:
         name, texts = self.columns.name(column), list(self.values[column].position)
@@ -214,12 +214,12 @@ class _Counter:
         return codes, [name or MISSING_NAME for name in names]
 
 
-def _cross_count(cells: Coded, target: Coded, weights: Array | None) -> Sums[int]:
+def _cross_count(cells: TextColumn, target: TextColumn, weights: Array | None) -> Sums[int]:
     classes = len(target.names)
     return Sums.by_index(cells.codes * classes + target.codes, len(cells.names) * classes, [weights])
 
 
-def _coded(frame: Frame, key: keys.Key) -> Coded:
+def _coded(frame: Frame, key: keys.Key) -> TextColumn:
     column = frame.coded(key)
     assert column is not None
     return column

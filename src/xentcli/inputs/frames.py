@@ -1,7 +1,7 @@
 """The columns that a job needs from one table, parsed but not yet judged."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 
@@ -9,15 +9,14 @@ import numpy as np
 
 from xentcli.core import rules
 from xentcli.core.arrays import Array, first_true
-from xentcli.core.batch import Coded, Handling
+from xentcli.core.batch import Adjustments, TextColumn
 from xentcli.errors import Place, XentError, located
 from xentcli.inputs.choices import Choices
-from xentcli.inputs.sample import Sample
-from xentcli.inputs.table import Block, Pending
 from xentcli.parallel import ordered_map
-from xentcli.record import record
+from xentcli.tables.preview import Preview
+from xentcli.tables.table import Block, Pending
 
-Column = Array | Coded
+Column = Array | TextColumn
 
 # The keys of a frame, beside those of the models, which are their numbers.
 TRUTH, WEIGHTS, GROUPS, NAMES, IDS = "truth", "weights", "groups", "names", "ids"
@@ -25,7 +24,7 @@ IGNORED_LABEL, IGNORED_USAGE = "ignored label", "ignored usage"
 Key = str | int
 
 
-@record
+@dataclass(eq=False)
 class Frame:
     lines: Array
     data: dict[Key, Column]
@@ -38,19 +37,19 @@ class Frame:
 
     def array(self, key: Key) -> Array:
         column = self.data[key]
-        assert not isinstance(column, Coded)
+        assert not isinstance(column, TextColumn)
         return column
 
-    def coded(self, key: Key) -> Coded | None:
+    def coded(self, key: Key) -> TextColumn | None:
         column = self.data.get(key)
-        return column if isinstance(column, Coded) else None
+        return column if isinstance(column, TextColumn) else None
 
 
-@record
+@dataclass(eq=False)
 class Side:
     """One table, and what is to be read from it."""
 
-    sample: Sample
+    sample: Preview
     columns: dict[Key, Sequence[int]] = field(default_factory=dict)
     readers: list[Callable[[Block], dict[Key, Column]]] = field(default_factory=list)
     constant: bool = False  # its one row holds for every row of the other tables
@@ -141,19 +140,21 @@ def add_weights_and_groups(sides: Sequence[Side], choices: Choices) -> list[tupl
     return roles
 
 
-def kept_rows(sides: Sequence[Side], frames: list[Frame], skip_missing: bool) -> tuple[list[Frame], Handling]:
+def kept_rows(sides: Sequence[Side], frames: list[Frame], skip_missing: bool) -> tuple[list[Frame], Adjustments]:
     """The frames without the rows that are ignored or, if that is allowed, missing a number."""
-    handling, dropped = Handling(), np.zeros(len(frames[0]), bool)
+    adjustments, dropped = Adjustments(), np.zeros(len(frames[0]), bool)
     key: Key
     for key in (IGNORED_USAGE, IGNORED_LABEL):
         for frame in frames:
             if key in frame.data:
                 count = int(np.count_nonzero(frame.array(key) & ~dropped))
                 dropped |= frame.array(key)
-                handling += Handling(ignored_usage=count) if key == IGNORED_USAGE else Handling(ignored_label=count)
+                adjustments += (
+                    Adjustments(ignored_usage=count) if key == IGNORED_USAGE else Adjustments(ignored_label=count)
+                )
     for side, frame in zip(sides, frames):
         for key, values in frame.data.items():
-            if isinstance(values, Coded) or values.dtype.kind != "f" or not np.isnan(values.max()):
+            if isinstance(values, TextColumn) or values.dtype.kind != "f" or not np.isnan(values.max()):
                 continue
             missing = np.isnan(values).reshape(len(frame), -1) & ~dropped[:, None]
             if missing.any() and not skip_missing:
@@ -162,9 +163,9 @@ def kept_rows(sides: Sequence[Side], frames: list[Frame], skip_missing: bool) ->
                     f"{where} is missing (empty, NA or NaN).",
                     "Fill it in, or add --skip-missing to leave such rows out.",
                 )
-            handling.missing += int(missing.any(axis=1).sum())
+            adjustments.missing += int(missing.any(axis=1).sum())
             dropped |= missing.any(axis=1)
-    return ([frame[np.flatnonzero(~dropped)] for frame in frames] if dropped.any() else frames), handling
+    return ([frame[np.flatnonzero(~dropped)] for frame in frames] if dropped.any() else frames), adjustments
 
 
 def row_weights(sides: Sequence[Side], frames: list[Frame]) -> Array | None:
@@ -177,6 +178,6 @@ def row_weights(sides: Sequence[Side], frames: list[Frame]) -> Array | None:
     return None
 
 
-def first_coded(frames: Sequence[Frame], *keys: Key) -> Coded | None:
+def first_coded(frames: Sequence[Frame], *keys: Key) -> TextColumn | None:
     found = (frame.coded(key) for key in keys for frame in frames)
     return next((column for column in found if column is not None), None)

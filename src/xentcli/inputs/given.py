@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -15,17 +15,16 @@ from xentcli.core.conventions import Conventions
 from xentcli.core.distribution import Distribution
 from xentcli.core.exact import to_float
 from xentcli.errors import Place, XentError, located
-from xentcli.inputs.formats.stream import STDIN
-from xentcli.inputs.lists import density_parts, holds_list, is_vector, join_pieces, looks_like_list, vectors
-from xentcli.inputs.names import quoted
-from xentcli.inputs.numbers import exact_number, to_ascii
-from xentcli.record import record
+from xentcli.tables.stream import STDIN
+from xentcli.text.lists import density_parts, holds_list, is_vector, join_pieces, looks_like_list, vectors
+from xentcli.text.names import quoted
+from xentcli.text.numbers import exact_number, to_ascii
 
 _ONE_COMMA = re.compile(r"[+-]?\d+,\d+%?")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3}){0,5},0\d\d(?:,\d{3})*(?![\d.])")
 
 
-@record
+@dataclass(eq=False)
 class Given:
     values: Array  # a vector a row
     names: Sequence[str] | None

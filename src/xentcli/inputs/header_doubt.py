@@ -5,8 +5,8 @@ from itertools import product
 from typing import TypeVar
 
 from xentcli.errors import XentError
-from xentcli.inputs.sample import Sample
-from xentcli.inputs.table import Table
+from xentcli.tables.preview import Preview
+from xentcli.tables.table import Table
 
 Plan = TypeVar("Plan")
 
@@ -19,7 +19,7 @@ def header_doubt(table: Table) -> XentError:
 
 
 def settle_headers(
-    tables: Sequence[Table], choose: Callable[[list[Sample]], Plan], rehearse: Callable[[Plan], object]
+    tables: Sequence[Table], choose: Callable[[list[Preview]], Plan], rehearse: Callable[[Plan], object]
 ) -> Plan:
     """Choose a reading. Where a first line may be pandas' default header, take the one way that works."""
     doubtful = [table for table in tables if table.header_in_doubt]
@@ -27,7 +27,7 @@ def settle_headers(
     def reading(headers: Sequence[bool]) -> Plan:
         for table, present in zip(doubtful, headers):
             table.set_header(present)
-        return choose([Sample(table) for table in tables])
+        return choose([Preview(table) for table in tables])
 
     if not doubtful:
         return reading(())

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from xentcli.core.batch import Coded
+from xentcli.core.batch import TextColumn
 from xentcli.errors import XentError
-from xentcli.inputs.formats import arrow
 from xentcli.inputs.frames import IDS, Column, Frame, InStep, Side
-from xentcli.inputs.names import quoted
-from xentcli.inputs.table import Block
+from xentcli.tables import arrow
+from xentcli.tables.table import Block
+from xentcli.text.names import quoted
 
 _JOINED_VALUES = 1 << 18  # in each batch of a join that is out of order
 _IDS_AT_A_TIME = 1_000_000
@@ -23,7 +23,7 @@ def read_ids(columns: list[int], block: Block) -> Column:
     parts = [arrow.from_coded(block.names(column)) for column in columns]
     if len(parts) > 1:
         parts = [arrow.compute("binary_join_element_wise", *parts, arrow.from_texts([", "])[0])]
-    return Coded(np.arange(block.rows), arrow.Texts(parts[0]))
+    return TextColumn(np.arange(block.rows), arrow.Texts(parts[0]))
 
 
 def paired_on_ids(sides: Sequence[Side], streams: list[Iterator[Frame]]) -> Iterator[list[Frame]]:
@@ -74,11 +74,11 @@ def _out_of_order(sides: Sequence[Side], rests: list[list[Frame]], ledger: "_Led
 
 def _concatenated(frames: list[Frame]) -> Frame:
     def joined(columns: list[Any]) -> Column:
-        if not isinstance(columns[0], Coded):
+        if not isinstance(columns[0], TextColumn):
             return np.concatenate(columns)
         offsets = np.cumsum([0] + [len(column.names) for column in columns])
         codes = np.concatenate([column.codes + offset for column, offset in zip(columns, offsets)])
-        return Coded(codes, arrow.Texts(pa.concat_arrays([arrow.from_texts(column.names) for column in columns])))
+        return TextColumn(codes, arrow.Texts(pa.concat_arrays([arrow.from_texts(column.names) for column in columns])))
 
     data = {key: joined([frame.data[key] for frame in frames]) for key in frames[0].data}
     return Frame(np.concatenate([frame.lines for frame in frames]), data)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -15,8 +16,7 @@ from xentcli.core.conventions import NATS, Conventions, Unit
 from xentcli.core.distribution import Distribution
 from xentcli.errors import XentError, located
 from xentcli.inputs.labels import pair_by_name
-from xentcli.inputs.names import label_key, listed, quoted
-from xentcli.record import record
+from xentcli.text.names import label_key, listed, quoted
 
 _BLOCK_VALUES = 1 << 17
 NUMERIC_KINDS = "fiub"
@@ -90,7 +90,7 @@ def as_numbers(array: Array, title: str) -> Array:
     return array
 
 
-@record
+@dataclass(eq=False)
 class Matrix:
     """An array-like as rows along its last axis."""
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from xentcli.core import rules
 from xentcli.core.arrays import Array
-from xentcli.core.batch import Coded, Positions
+from xentcli.core.batch import Positions, TextColumn
 from xentcli.core.conventions import Conventions
 from xentcli.core.distribution import Distribution, Labels
 from xentcli.core.gain import Cases
@@ -17,8 +17,8 @@ from xentcli.core.splits import Feature, are_measurements
 from xentcli.errors import XentError
 from xentcli.inputs.in_process import NUMERIC_KINDS, Matrix, as_array, is_absent, row_weights
 from xentcli.inputs.labels import Classes, YesNoLabels, class_names, merge_spellings
-from xentcli.inputs.names import listed, quoted
-from xentcli.inputs.numbers import cell_number, is_missing
+from xentcli.text.names import listed, quoted
+from xentcli.text.numbers import cell_number, is_missing
 
 
 def label_array(labels: Any) -> Array:
@@ -62,7 +62,7 @@ def _are_positions(labels: Array, count: int) -> bool:
     return bool(labels.min() >= 0 and labels.max() < count) and rules.all_whole(labels)
 
 
-def _class_truth(cells: Coded, pred: Matrix, given: list[str] | None) -> Distribution:
+def _class_truth(cells: TextColumn, pred: Matrix, given: list[str] | None) -> Distribution:
     names = given or (class_names(pred.names, cells.names) if pred.is_named else Positions(pred.width))
     known = Classes(names, cells.names, given=bool(given))
     meaning = f"Labels count from 0 to {pred.width - 1}" if known.by_position else f"The classes are {listed(names)}"
@@ -70,7 +70,7 @@ def _class_truth(cells: Coded, pred: Matrix, given: list[str] | None) -> Distrib
     return Labels(_label_values(cells, known, advice).astype(np.intp), pred.width)
 
 
-def _yes_no_truth(cells: Coded, pred: Matrix, given: list[str] | None, positive: object) -> Distribution:
+def _yes_no_truth(cells: TextColumn, pred: Matrix, given: list[str] | None, positive: object) -> Distribution:
     advice = "Say which label pred is the probability of, with positive=LABEL; the rest then count as no."
     column = pred.names[0] if pred.is_named else ""
     try:
@@ -83,7 +83,7 @@ def _yes_no_truth(cells: Coded, pred: Matrix, given: list[str] | None, positive:
     return rules.distribution(yes[:, None], Conventions(binary=True), truth=True)
 
 
-def _label_values(cells: Coded, known: Classes | YesNoLabels, advice: str) -> Array:
+def _label_values(cells: TextColumn, known: Classes | YesNoLabels, advice: str) -> Array:
     values: Array = np.array([known.value(name) for name in cells.names], float)[cells.codes]
     if (unknown := np.isnan(values)).any():
         row = int(unknown.argmax())
@@ -93,18 +93,18 @@ def _label_values(cells: Coded, known: Classes | YesNoLabels, advice: str) -> Ar
     return values
 
 
-def _coded(array: Array, title: str) -> Coded:
+def _coded(array: Array, title: str) -> TextColumn:
     """A sequence as text, with None and NaN as the empty one."""
-    found: Coded
+    found: TextColumn
     if array.dtype.kind in NUMERIC_KINDS:
         distinct, codes = np.unique(array, return_inverse=True)
-        found = Coded(codes, distinct.tolist())
+        found = TextColumn(codes, distinct.tolist())
     else:
         try:
-            found = Coded.of(array.tolist())
+            found = TextColumn.of(array.tolist())
         except TypeError:
             raise XentError(f"{title} must hold single values, such as names or numbers.") from None
-    return Coded(found.codes, ["" if is_absent(name) else str(name).strip() for name in found.names])
+    return TextColumn(found.codes, ["" if is_absent(name) else str(name).strip() for name in found.names])
 
 
 def feature_of(feature: Any, target: Any, weights: Any) -> Feature:

@@ -7,7 +7,7 @@ from functools import partial
 from xentcli.errors import XentError
 from xentcli.inputs.choices import BY_POSITION, Choices
 from xentcli.inputs.frames import IDS, Frame, InStep, Side
-from xentcli.inputs.names import is_named_id, listed
+from xentcli.text.names import is_named_id, listed
 
 _KEYS_TRIED = 10
 

@@ -10,14 +10,14 @@ from xentcli.errors import XentError
 from xentcli.inputs.choices import Choices
 from xentcli.inputs.frames import IGNORED_LABEL, IGNORED_USAGE, TRUTH, Column, Key, Side
 from xentcli.inputs.labels import Classes, YesNoLabels
-from xentcli.inputs.names import fold, label_key, quoted
-from xentcli.inputs.sample import Sample
-from xentcli.inputs.table import Block
+from xentcli.tables.preview import Preview
+from xentcli.tables.table import Block
+from xentcli.text.names import fold, label_key, quoted
 
 _FEW_LABELS = 50  # more distinct soft labels than this are read as numbers, not looked up one by one
 
 
-def sample_labels(sample: Sample, columns: Sequence[int], choices: Choices) -> list[str] | None:
+def sample_labels(sample: Preview, columns: Sequence[int], choices: Choices) -> list[str] | None:
     """The distinct labels that are to be scored; None where the truth is a vector."""
     if len(columns) > 1 or sample.kinds[columns[0]] == "list":
         return None
@@ -64,7 +64,7 @@ def add_labels(side: Side, column: int, classes: Classes | YesNoLabels, distinct
     side.readers.append(read)
 
 
-def _usage_column(sample: Sample, truth: Sequence[int]) -> int | None:
+def _usage_column(sample: Preview, truth: Sequence[int]) -> int | None:
     column = sample.keys.index("usage") if "usage" in sample.keys else None
     return None if column is None or column in truth or sample.kinds[column] != "text" else column
 

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from xentcli.core.arrays import Array, lazy
-from xentcli.core.batch import Coded, Positions
+from xentcli.core.batch import Positions, TextColumn
 from xentcli.core.exact import to_float
 from xentcli.errors import UsageError, XentError
-from xentcli.inputs.affixes import cores, spellings
-from xentcli.inputs.lists import vectors
-from xentcli.inputs.names import (
+from xentcli.text.affixes import cores, spellings
+from xentcli.text.lists import vectors
+from xentcli.text.names import (
     NO_WORDS,
     PREDICTION_WORDS,
     category_key,
@@ -24,7 +24,7 @@ from xentcli.inputs.names import (
     whole_number,
     words,
 )
-from xentcli.inputs.numbers import cell_number, is_missing
+from xentcli.text.numbers import cell_number, is_missing
 
 _PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))  # negative, positive; false and true are 0 and 1
 _MOST_LISTED_NEGATIVES = 1000
@@ -206,7 +206,7 @@ def _named_label(column: str, keys: set[str], usual: tuple[str, str] | None) -> 
 
 def merge_spellings(names: Sequence[str]) -> tuple[Array, list[str]]:
     """Each name's position among the distinct ones, where Sunny and sunny are one, and their first spellings."""
-    keys = Coded.of([category_key(name) for name in names])
+    keys = TextColumn.of([category_key(name) for name in names])
     firsts = np.unique(keys.codes, return_index=True)[1]
     return keys.codes, [names[first] for first in firsts.tolist()]
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import numpy as np
@@ -15,11 +15,10 @@ from xentcli.core.rules import all_whole
 from xentcli.errors import UsageError, XentError
 from xentcli.inputs.choices import Choices
 from xentcli.inputs.given import Given
-from xentcli.inputs.names import label_key, listed
-from xentcli.record import record
+from xentcli.text.names import label_key, listed
 
 
-@record
+@dataclass(eq=False)
 class LinedUp:
     sides: list[Given]
     names: Sequence[str]

@@ -1,6 +1,7 @@
 """The predictions in tables: their columns, their classes, and one order for those across models."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from xentcli.core.batch import Positions
 from xentcli.errors import UsageError, XentError
@@ -8,11 +9,10 @@ from xentcli.inputs import roles
 from xentcli.inputs.choices import Choices
 from xentcli.inputs.frames import Side
 from xentcli.inputs.labels import Classes, YesNoLabels, class_names, pair_by_name
-from xentcli.inputs.names import NO_WORDS, fold, label_key, listed
-from xentcli.record import record
+from xentcli.text.names import NO_WORDS, fold, label_key, listed
 
 
-@record
+@dataclass(eq=False)
 class Model:
     name: str
     side: Side

@@ -3,36 +3,35 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from xentcli.core.arrays import Array, sums_by
-from xentcli.core.batch import Coded, Handling
+from xentcli.core.batch import Adjustments, TextColumn
 from xentcli.core.tally import Sums, merged
 from xentcli.errors import UsageError, XentError
 from xentcli.inputs import frames as keys
 from xentcli.inputs.choices import Choices
-from xentcli.inputs.formats import stream as streams
-from xentcli.inputs.formats.delimited import DelimitedTable
-from xentcli.inputs.formats.detect import open_table
-from xentcli.inputs.formats.records import WHOLE_LINES
-from xentcli.inputs.formats.stream import Stream
 from xentcli.inputs.frames import Frame, Side
 from xentcli.inputs.header_doubt import settle_headers
-from xentcli.inputs.names import category_key
-from xentcli.inputs.numbers import is_missing
 from xentcli.inputs.roles import described
-from xentcli.inputs.sample import Sample
-from xentcli.inputs.table import ReadOptions
 from xentcli.parallel import ordered_map
-from xentcli.record import record
+from xentcli.tables import stream as streams
+from xentcli.tables.csv.delimited import DelimitedTable
+from xentcli.tables.csv.records import WHOLE_LINES
+from xentcli.tables.detect import open_table
+from xentcli.tables.preview import Preview
+from xentcli.tables.stream import Stream
+from xentcli.tables.table import FileOptions
+from xentcli.text.names import category_key
+from xentcli.text.numbers import is_missing
 
 _BETWEEN_COLUMNS = "\x1f"  # unlike a comma, never in a cell
 
 
-@record
+@dataclass(eq=False)
 class Observations:
     names: list[str]
     counts: Array
@@ -68,7 +67,7 @@ def count_bytes(path: str) -> Observations:
 
 def count_values(path: str, choices: Choices) -> Observations:
     """The values of --col; of several columns, their combinations; without it, whole lines."""
-    as_lines = ReadOptions(WHOLE_LINES, bool(choices.read.header), choices.read.encoding)
+    as_lines = FileOptions(WHOLE_LINES, bool(choices.read.header), choices.read.encoding)
     table = open_table(path, choices.read if choices.col else as_lines)
     sample, columns = settle_headers([table], lambda samples: _chosen(samples[0], choices), lambda chosen: None)
     side = Side(sample)
@@ -94,7 +93,7 @@ def count_values(path: str, choices: Choices) -> Observations:
     return observed
 
 
-def _chosen(sample: Sample, choices: Choices) -> tuple[Sample, list[int]]:
+def _chosen(sample: Preview, choices: Choices) -> tuple[Preview, list[int]]:
     if not choices.col and (len(sample.columns) > 1 or choices.weight_col):
         raise UsageError(f"Say which column of {sample.table.name} to count.", "Add --col.")
     return sample, sample.table.select(choices.col, "--col") if choices.col else [0]
@@ -104,17 +103,17 @@ def _count_block(
     side: Side, columns: list[int], skip_missing: bool, read: Callable[[], Frame]
 ) -> tuple[Sums[str], int]:
     """Each value's count, and how many rows lacked a weight."""
-    frame, handling = read(), Handling()
+    frame, adjustments = read(), Adjustments()
     if len(frame):
-        (frame,), handling = keys.kept_rows([side], [frame], skip_missing)
+        (frame,), adjustments = keys.kept_rows([side], [frame], skip_missing)
     if not len(frame):
-        return Sums([], np.zeros((0, 1))), handling.missing
+        return Sums([], np.zeros((0, 1))), adjustments.missing
     parts = [cells for column in columns if (cells := frame.coded(column)) is not None]
     values = parts[0]
     if len(parts) > 1:
-        values = Coded.of(list(map(_BETWEEN_COLUMNS.join, zip(*(cells.tolist() for cells in parts)))))
+        values = TextColumn.of(list(map(_BETWEEN_COLUMNS.join, zip(*(cells.tolist() for cells in parts)))))
     counts = sums_by(values.codes, keys.row_weights([side], [frame]), len(values.names))
-    return Sums(list(values.names), counts[:, None]), handling.missing
+    return Sums(list(values.names), counts[:, None]), adjustments.missing
 
 
 def _tidy_column(observed: Observations, numeric: bool, skip_missing: bool) -> None:

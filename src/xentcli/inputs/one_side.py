@@ -6,14 +6,14 @@ from dataclasses import replace
 from xentcli.core.continuous import Density
 from xentcli.errors import UsageError, XentError
 from xentcli.inputs.choices import Choices
-from xentcli.inputs.formats.detect import open_table
-from xentcli.inputs.formats.stream import STDIN
 from xentcli.inputs.given import density, is_path, typed_arguments, typed_rows
 from xentcli.inputs.header_doubt import settle_headers
-from xentcli.inputs.names import quoted
 from xentcli.inputs.reading import Reading
 from xentcli.inputs.vector_table import VectorTable
 from xentcli.inputs.vectors import Purpose, Vectors, in_memory
+from xentcli.tables.detect import open_table
+from xentcli.tables.stream import STDIN
+from xentcli.text.names import quoted
 
 
 def read_one_side(arguments: Sequence[str], choices: Choices, purpose: Purpose) -> Vectors | Reading | list[Density]:

@@ -13,12 +13,12 @@ from xentcli.inputs.label_column import sample_labels
 from xentcli.inputs.labels import Classes, class_names
 from xentcli.inputs.line_up import one_number_error, refuse_labels_as_truth, spread
 from xentcli.inputs.models import Model
-from xentcli.inputs.names import listed
-from xentcli.inputs.sample import Sample
 from xentcli.inputs.table_pair import TablePair
 from xentcli.inputs.typed_table import typed_side
+from xentcli.tables.preview import Preview
+from xentcli.text.names import listed
 
-Source = Given | Sample
+Source = Given | Preview
 Truth = tuple[Side, list[int]]
 
 
@@ -30,14 +30,14 @@ def plan_reading(
         return _plan_shared(sources, names, choices, several)
     if downwards := pair_of_sources(truth, sources, names, choices):
         return downwards
-    if isinstance(truth, Sample):
+    if isinstance(truth, Preview):
         found = Side(truth), roles.truth_in_own_file(truth, choices, _side(sources[0]).sample)
         if choices.conventions.binary and truth.width(found[1]) == 1:
             sources = [source.as_column() if isinstance(source, Given) else source for source in sources]
     elif choices.true_col:
         raise UsageError("--true-col picks a column of a table, but the truth is typed.", "Keep one of them.")
     else:
-        table = next(source for source in sources if isinstance(source, Sample))
+        table = next(source for source in sources if isinstance(source, Preview))
         found = _every_column(typed_side(_fitted(truth, table, choices) if isinstance(truth, Given) else truth))
     models = [
         model
@@ -48,7 +48,7 @@ def plan_reading(
 
 
 def _side(source: Source) -> Side:
-    return Side(source) if isinstance(source, Sample) else typed_side(source)
+    return Side(source) if isinstance(source, Preview) else typed_side(source)
 
 
 def _every_column(side: Side) -> Truth:
@@ -57,13 +57,13 @@ def _every_column(side: Side) -> Truth:
 
 def _plan_shared(sources: list[Source], names: list[str], choices: Choices, several: bool) -> TablePair | DownwardPair:
     """The first table holds a truth beside its predictions, and any other may hold it too."""
-    if len(sources) == 1 and isinstance(only := sources[0], Sample):
+    if len(sources) == 1 and isinstance(only := sources[0], Preview):
         if roles.has_truth_row(only, choices):
             return _plan_truth_row(only, choices)
         if pair := roles.downward_pair(only, choices, several=several):
             return DownwardPair(None, [Columns(only, [pair[0], *pair[1]])], None, choices)
     sides = list(map(_side, sources))
-    tables = [side for side, source in zip(sides, sources) if isinstance(source, Sample)]
+    tables = [side for side, source in zip(sides, sources) if isinstance(source, Preview)]
     holders = [side for side in tables if side is tables[0] or roles.could_hold_truth(side.sample, choices)]
     truths = {side: (side, roles.truth_beside_predictions(side.sample, choices)) for side in holders}
     first = next(iter(truths.values()))
@@ -75,7 +75,7 @@ def _plan_shared(sources: list[Source], names: list[str], choices: Choices, seve
     return TablePair(list(truths.values()), models, choices)
 
 
-def _plan_truth_row(sample: Sample, choices: Choices) -> TablePair:
+def _plan_truth_row(sample: Preview, choices: Choices) -> TablePair:
     table, block = sample.table, sample.blocks[0]
     if sample.rows == 1:
         problem = f"{table.name} has one row, so there is a truth but no prediction."
@@ -111,7 +111,7 @@ def _inferred_columns(side: Side, truth: Truth, choices: Choices) -> list[int]:
     return roles.prediction_columns(side.sample, choices, columns if shared else [], labels, width)
 
 
-def _fitted(truth: Given, predictions: Sample, choices: Choices) -> Given:
+def _fitted(truth: Given, predictions: Preview, choices: Choices) -> Given:
     """A typed truth in the shape of a table of predictions, with zeros for the classes that only that has."""
     bare = truth.width == 1 and not truth.names
     if choices.pred_col:

@@ -1,31 +1,30 @@
 """The input once it is understood: what was read as what, and its rows in validated batches."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
 
 from xentcli.core.arrays import Array, row_sums
-from xentcli.core.batch import Batch, Handling
+from xentcli.core.batch import Adjustments, Batch
 from xentcli.core.continuous import Density
 from xentcli.core.conventions import Conventions
 from xentcli.core.distribution import Distribution, Labels
 from xentcli.errors import UsageError, XentError
 from xentcli.parallel import ordered_map
-from xentcli.record import record
 
 Result = TypeVar("Result")
-Job = Callable[[], tuple[Batch | None, Handling]]
+Job = Callable[[], tuple[Batch | None, Adjustments]]
 
 
-@record
+@dataclass(eq=False)
 class Densities:
     truth: Density
     predictions: list[Density]
 
 
-@record
+@dataclass(eq=False)
 class Reading:
     jobs: Iterable[Job]
     models: list[str]
@@ -42,18 +41,18 @@ class Reading:
     has_names: bool = False  # whether batches name their rows
     line_word: str = "line"
     sorted_order: Callable[[], Array | None] = lambda: None
-    handling: Handling = field(default_factory=Handling)
+    adjustments: Adjustments = field(default_factory=Adjustments)
 
     def map(self, work: Callable[[Batch], Result]) -> Iterator[Result]:
         """Do some work on each batch, in threads. The input can be read only once."""
 
-        def run(job: Job) -> tuple[list[Result], Handling]:
-            batch, handling = job()
-            return [] if batch is None else [work(batch)], handling
+        def run(job: Job) -> tuple[list[Result], Adjustments]:
+            batch, adjustments = job()
+            return [] if batch is None else [work(batch)], adjustments
 
         any_rows = False
-        for results, handling in ordered_map(run, self.jobs):
-            self.handling += handling
+        for results, adjustments in ordered_map(run, self.jobs):
+            self.adjustments += adjustments
             any_rows = any_rows or bool(results)
             yield from results
         if not any_rows:
@@ -66,7 +65,7 @@ class Reading:
 
     def holding(self, batch: Batch) -> "Reading":
         """The same reading, of a batch that is already in memory."""
-        return replace(self, jobs=[lambda: (batch, Handling())], afterwards=list)
+        return replace(self, jobs=[lambda: (batch, Adjustments())], afterwards=list)
 
     def rows_as_models(self) -> "Reading":
         """Against a single truth, each row of predictions is a model of its own."""

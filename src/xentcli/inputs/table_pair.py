@@ -8,7 +8,7 @@ import numpy as np
 
 from xentcli.core import rules
 from xentcli.core.arrays import Array
-from xentcli.core.batch import Batch, Handling, Positions
+from xentcli.core.batch import Adjustments, Batch, Positions
 from xentcli.core.distribution import Clipped, Distribution, Explicit, Labels
 from xentcli.core.tally import Rescaling
 from xentcli.errors import XentError, located
@@ -20,8 +20,8 @@ from xentcli.inputs.label_column import add_labels, add_usage, sample_labels
 from xentcli.inputs.labels import YesNoLabels, class_weights, find_by_name
 from xentcli.inputs.line_up import spread
 from xentcli.inputs.models import Model, classes_of, line_up
-from xentcli.inputs.names import listed
 from xentcli.inputs.reading import Job, Reading, weigh
+from xentcli.text.names import listed
 
 _SCALE_NOUNS = {
     "probabilities": ("probability", "probabilities"),
@@ -177,22 +177,22 @@ class TablePair:
         for read in self.streamed[0].frame_jobs():
             yield partial(lambda read: self._batch([read()]), read)
 
-    def _batch(self, streamed: list[Frame]) -> tuple[Batch | None, Handling]:
+    def _batch(self, streamed: list[Frame]) -> tuple[Batch | None, Adjustments]:
         if not (rows := len(streamed[0])):
-            return None, Handling()
+            return None, Adjustments()
         constants = [side for side in self.sides if side not in self.streamed]
         sides = self.streamed + constants
         frames = streamed + [side.frame(side.sample.blocks[0])[np.zeros(rows, np.intp)] for side in constants]
-        frames, handling = keys.kept_rows(sides, frames, self.choices.skip_missing)
+        frames, adjustments = keys.kept_rows(sides, frames, self.choices.skip_missing)
         if not (rows := len(frames[0])):
-            return None, handling
+            return None, adjustments
         frame_of = dict(zip(sides, frames))
 
         def validated(side: Side, key: Key, name: str, build: Callable[[Array], Distribution]) -> Distribution:
             with located(side.place(key, frame_of[side])):
                 distribution = build(side.values(key, frame_of[side]))
             if distribution.totals is not None:
-                handling.rescaled[name] = Rescaling.of(distribution.totals)
+                adjustments.rescaled[name] = Rescaling.of(distribution.totals)
             return distribution
 
         truth = validated(self.truths[0][0], TRUTH, "the truth", self._truth)
@@ -211,7 +211,7 @@ class TablePair:
             groups=keys.first_coded(frames, keys.GROUPS),
             names=keys.first_coded(frames, keys.IDS, keys.NAMES) if self.choices.row_names else None,
         )
-        return weigh(batch, self._for_each_row(truth, rows), self.class_weights, self.questions), handling
+        return weigh(batch, self._for_each_row(truth, rows), self.class_weights, self.questions), adjustments
 
     def _for_each_row(self, distribution: Distribution, rows: int) -> Distribution:
         """A typed row is worked out once, however many rows it stands beside."""

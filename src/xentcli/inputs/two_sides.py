@@ -10,18 +10,18 @@ from xentcli.core.continuous import Density
 from xentcli.errors import UsageError, XentError
 from xentcli.inputs.choices import Choices
 from xentcli.inputs.downward_pair import DownwardPair
-from xentcli.inputs.formats.detect import open_table
-from xentcli.inputs.formats.stream import STDIN
 from xentcli.inputs.given import Given, density, is_path, refuse_decimal_commas, typed
 from xentcli.inputs.header_doubt import settle_headers
-from xentcli.inputs.lists import join_pieces, split_labels
-from xentcli.inputs.names import quoted
 from xentcli.inputs.pair_plan import plan_reading
 from xentcli.inputs.reading import Densities, Reading
-from xentcli.inputs.sample import Sample
-from xentcli.inputs.table import Table
 from xentcli.inputs.table_pair import TablePair
 from xentcli.inputs.typed_pair import pair_in_memory
+from xentcli.tables.detect import open_table
+from xentcli.tables.preview import Preview
+from xentcli.tables.stream import STDIN
+from xentcli.tables.table import Table
+from xentcli.text.lists import join_pieces, split_labels
+from xentcli.text.names import quoted
 
 Source = Given | Table
 
@@ -74,7 +74,7 @@ def _holds_a_model(source: object, choices: Choices) -> TypeGuard[Table]:
     if not isinstance(source, Table) or not source.has_header or source.header_in_doubt:
         return False
     try:
-        plan = plan_reading(None, [Sample(source)], [source.name], choices, several=True)
+        plan = plan_reading(None, [Preview(source)], [source.name], choices, several=True)
         plan.rehearse()
     except XentError:
         return False
@@ -87,7 +87,7 @@ def _from_tables(
     _flatten_labels(truth, sources[0])
     tables = [source for source in (truth, *sources) if isinstance(source, Table)]
 
-    def choose(samples: list[Sample]) -> TablePair | DownwardPair:
+    def choose(samples: list[Preview]) -> TablePair | DownwardPair:
         sample_of = dict(zip(tables, samples))
         predictions = [sample_of[source] if isinstance(source, Table) else source for source in sources]
         sampled = sample_of[truth] if isinstance(truth, Table) else truth

@@ -7,7 +7,7 @@ import numpy as np
 
 from xentcli.core import rules
 from xentcli.core.arrays import Array
-from xentcli.core.batch import Batch, Handling
+from xentcli.core.batch import Adjustments, Batch
 from xentcli.core.conventions import Conventions
 from xentcli.core.distribution import Distribution
 from xentcli.core.tally import Rescaling
@@ -16,8 +16,8 @@ from xentcli.inputs.choices import Choices
 from xentcli.inputs.given import Given
 from xentcli.inputs.labels import Classes, YesNoLabels, class_weights
 from xentcli.inputs.line_up import LinedUp, one_number_error, refuse_labels_as_truth, same_classes, same_questions
-from xentcli.inputs.names import label_key, quoted
 from xentcli.inputs.reading import Reading, weigh
+from xentcli.text.names import label_key, quoted
 
 
 def pair_in_memory(truth: Given | list[str], predictions: list[Given], models: list[str], choices: Choices) -> Reading:
@@ -32,26 +32,26 @@ def pair_in_memory(truth: Given | list[str], predictions: list[Given], models: l
     lined_up = (
         _as_questions(sides, labels) if conventions.binary else same_classes(sides, choices, with_truth=not labels)
     )
-    sides, names, handling = lined_up.sides, lined_up.names, Handling()
+    sides, names, adjustments = lined_up.sides, lined_up.names, Adjustments()
     questions = sides[0].width if conventions.binary else 1
     _check_rows(sides[-len(predictions) :], len(labels) or sides[0].rows, "--label" if labels else sides[0].title)
     lines = np.arange(1, max(len(labels), *(side.rows for side in sides)) + 1)
     if labels and not (kept := _scored(labels, choices.ignore_label)).all():
         labels, lines = [label for label, keep in zip(labels, kept) if keep], lines[kept]
         sides = [replace(side, values=side.values[kept]) if side.rows > 1 else side for side in sides]
-        handling.ignored_label = int((~kept).sum())
+        adjustments.ignored_label = int((~kept).sum())
 
     classes: Classes | YesNoLabels = Classes(names, labels, given=bool(choices.classes))
     if conventions.binary and questions == 1:
         classes = YesNoLabels(labels, names[0] if sides[0].names else "", choices.positive, choices.classes)
     if labels:
         sides = [_from_labels(labels, classes), *sides]
-    batch, plain_truth = _batch(sides, lines, conventions, handling)
+    batch, plain_truth = _batch(sides, lines, conventions, adjustments)
     weights = class_weights(choices.class_weights, classes) if choices.class_weights else None
     batch = weigh(batch, plain_truth, weights, questions)
     named_yes_no = isinstance(classes, YesNoLabels) and (choices.positive or choices.classes or not classes.soft)
     return Reading(
-        [lambda: (batch, handling)],
+        [lambda: (batch, adjustments)],
         models,
         (classes.names if named_yes_no else ["no", "yes"]) if conventions.binary else names,
         conventions,
@@ -92,13 +92,13 @@ def _scored(labels: list[str], ignore: str | None) -> Array:
 
 
 def _batch(
-    sides: list[Given], lines: Array, conventions: Conventions, handling: Handling
+    sides: list[Given], lines: Array, conventions: Conventions, adjustments: Adjustments
 ) -> tuple[Batch, Distribution]:
     """The batch, and its truth before smoothing. A side with one row holds for every row."""
     sides = [replace(side, values=np.broadcast_to(side.values, (len(lines), side.width))) for side in sides]
     distributions = [side.distribution(conventions, truth=side is sides[0]) for side in sides]
     for side, distribution in zip(sides, distributions):
-        handling.rescaled[side.title] = Rescaling.of(None if conventions.binary else distribution.totals)
+        adjustments.rescaled[side.title] = Rescaling.of(None if conventions.binary else distribution.totals)
     truth, *predictions = distributions
     given = [side.values for side in sides[1:]]
     return Batch(lines, rules.smoothed(truth, conventions.smooth), predictions, given), truth

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from xentcli.core.exact import to_floats
 from xentcli.inputs.frames import Side
 from xentcli.inputs.given import Given
-from xentcli.inputs.sample import Sample
-from xentcli.inputs.table import Block, Pending, RowsBlock, Table
+from xentcli.tables.preview import Preview
+from xentcli.tables.table import Block, Pending, RowsBlock, Table
 
 
 class TypedTable(Table):
@@ -29,6 +29,6 @@ class TypedTable(Table):
 
 def typed_side(source: Given | list[str]) -> Side:
     if isinstance(source, list):
-        return Side(Sample(TypedTable("--label", None, [[label] for label in source])), constant=len(source) == 1)
+        return Side(Preview(TypedTable("--label", None, [[label] for label in source])), constant=len(source) == 1)
     rows = [list(map(repr, row)) for row in to_floats(source.values).tolist()]
-    return Side(Sample(TypedTable(source.title, source.names, rows)), constant=source.rows == 1, exact=source.values)
+    return Side(Preview(TypedTable(source.title, source.names, rows)), constant=source.rows == 1, exact=source.values)

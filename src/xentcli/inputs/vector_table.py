@@ -8,7 +8,7 @@ import numpy as np
 
 from xentcli.core import rules
 from xentcli.core.arrays import Array, first_true, row_sums
-from xentcli.core.batch import Batch, Handling, Positions
+from xentcli.core.batch import Adjustments, Batch, Positions
 from xentcli.core.distribution import Distribution
 from xentcli.core.tally import Rescaling
 from xentcli.errors import BadValue, UsageError, XentError, located
@@ -18,10 +18,10 @@ from xentcli.inputs.choices import Choices
 from xentcli.inputs.downwards import name_column, read_downwards
 from xentcli.inputs.frames import Frame, Side
 from xentcli.inputs.given import Given
-from xentcli.inputs.names import COUNT_NAMES, HARD_PREDICTION_NAMES, TRUTH_NAMES, quoted
 from xentcli.inputs.reading import Job, Reading, weigh
-from xentcli.inputs.sample import Sample, where
 from xentcli.inputs.vectors import Purpose, Vectors, in_memory
+from xentcli.tables.preview import Preview, where
+from xentcli.text.names import COUNT_NAMES, HARD_PREDICTION_NAMES, TRUTH_NAMES, quoted
 
 _LABEL_NAMES = TRUTH_NAMES | HARD_PREDICTION_NAMES | {"token"}
 
@@ -29,7 +29,7 @@ _LABEL_NAMES = TRUTH_NAMES | HARD_PREDICTION_NAMES | {"token"}
 class VectorTable:
     """Which columns of a table are the vectors, and which way they run."""
 
-    def __init__(self, sample: Sample, choices: Choices, purpose: Purpose) -> None:
+    def __init__(self, sample: Preview, choices: Choices, purpose: Purpose) -> None:
         self.sample, self.choices, self.purpose = sample, choices, purpose
         self.conventions = conventions = choices.conventions
         self.columns = sample.table.select(choices.col, "--col") if choices.col else self._value_columns()
@@ -152,9 +152,9 @@ class VectorTable:
         sample, table = self.sample, self.sample.table
         described = roles.described(sample, self.columns)
         if self.downwards:
-            givens, handling = read_downwards(sample, self.columns, self.choices)
+            givens, adjustments = read_downwards(sample, self.columns, self.choices)
             notes = [*table.notes, f"{table.name}: {described} read downwards."]
-            return in_memory(givens, self.choices, self.purpose, Vectors([], notes, handling))
+            return in_memory(givens, self.choices, self.purpose, Vectors([], notes, adjustments))
         named = table.has_header and self.width == len(self.columns)
         names = self.choices.classes or (
             [sample.columns[column] for column in self.columns] if named else Positions(self.width)
@@ -182,21 +182,21 @@ class VectorTable:
     def _jobs(self) -> Iterator[Job]:
         return (partial(lambda read: self._batch(read()), read) for read in self.side.frame_jobs())
 
-    def _batch(self, frame: Frame) -> tuple[Batch | None, Handling]:
+    def _batch(self, frame: Frame) -> tuple[Batch | None, Adjustments]:
         if not len(frame):
-            return None, Handling()
-        (frame,), handling = keys.kept_rows([self.side], [frame], self.choices.skip_missing)
+            return None, Adjustments()
+        (frame,), adjustments = keys.kept_rows([self.side], [frame], self.choices.skip_missing)
         if not len(frame):
-            return None, handling
+            return None, adjustments
         values = frame.array(0)
         with located(self.side.place(0, frame)):
             distribution = self._distribution(values)
         if not self.conventions.normalize and distribution.totals is not None:
-            handling.rescaled["the input"] = Rescaling.of(distribution.totals)
+            adjustments.rescaled["the input"] = Rescaling.of(distribution.totals)
         weights = keys.row_weights([self.side], [frame])
         groups, names = frame.coded(keys.GROUPS), frame.coded(keys.NAMES)
         batch = Batch(frame.lines, distribution, [distribution], [values], weights, groups=groups, names=names)
-        return weigh(batch, distribution, None, distribution.rows // len(frame)), handling
+        return weigh(batch, distribution, None, distribution.rows // len(frame)), adjustments
 
     def _distribution(self, values: Array) -> Distribution:
         if self.counts and not rules.all_whole(values):

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 
 from xentcli.core import rules
 from xentcli.core.arrays import Array
-from xentcli.core.batch import Handling, Positions
+from xentcli.core.batch import Adjustments, Positions
 from xentcli.core.conventions import Conventions
 from xentcli.core.distribution import Distribution
 from xentcli.core.exact import to_floats
@@ -14,12 +14,11 @@ from xentcli.core.tally import Rescaling
 from xentcli.errors import UsageError, XentError, located
 from xentcli.inputs.choices import Choices
 from xentcli.inputs.given import Given
-from xentcli.record import record
 
 Build = Callable[[Array, Conventions], Distribution]
 
 
-@record
+@dataclass(eq=False)
 class Purpose:
     """How one command turns a matrix into what it measures."""
 
@@ -28,7 +27,7 @@ class Purpose:
     events: bool = False  # each entry stands alone, so a column of them is streamed as rows
 
 
-@record
+@dataclass(eq=False)
 class Vector:
     """One vector in memory, whose working can be shown in full."""
 
@@ -46,11 +45,11 @@ class Vector:
         return float(to_floats(self.given.values).sum())
 
 
-@record
+@dataclass(eq=False)
 class Vectors:
     vectors: list[Vector]
     notes: list[str] = field(default_factory=list)
-    handling: Handling = field(default_factory=Handling)
+    adjustments: Adjustments = field(default_factory=Adjustments)
 
 
 def in_memory(givens: list[Given], choices: Choices, purpose: Purpose, into: Vectors) -> Vectors:
@@ -76,5 +75,5 @@ def in_memory(givens: list[Given], choices: Choices, purpose: Purpose, into: Vec
             problem = f"The counts in {given.title} are too large to weigh against the other lists."
             raise XentError(problem, "Divide every list by the same factor.")
         if not conventions.normalize and not conventions.binary:
-            into.handling.rescaled[given.title] = Rescaling.of(distribution.totals)
+            into.adjustments.rescaled[given.title] = Rescaling.of(distribution.totals)
     return into

@@ -7,10 +7,10 @@ from itertools import chain
 import numpy as np
 
 from xentcli.core.arrays import Array
-from xentcli.core.batch import Coded
+from xentcli.core.batch import TextColumn
+from xentcli.document import Cells, Records
 from xentcli.parallel import ordered_map
 from xentcli.render.text import visible
-from xentcli.reports.report import Cells, Records
 
 _FEW_ROWS = 2000  # fewer are quicker to write than pyarrow is to import
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
@@ -66,18 +66,20 @@ def _lines(chunk: Sequence[Cells]) -> str:
 def _lines_by_arrow(columns: list[Cells]) -> str:
     import pyarrow as pa
 
-    from xentcli.inputs.formats import arrow
+    from xentcli.tables import arrow
 
     def strings(column: Cells) -> arrow.ArrowArray:
         if isinstance(column, np.ndarray):
             if np.isnan(column.max()):
                 return arrow.from_texts(list(map(number_cell, column.tolist())))
             return arrow.cast(arrow.from_numpy(column), pa.string())
-        coded = Coded(np.arange(len(column)), column) if isinstance(column, list) else column
+        coded = TextColumn(np.arange(len(column)), column) if isinstance(column, list) else column
         plain = arrow.compute(
             "match_substring_regex", arrow.from_texts(coded.names), options=("MatchSubstringOptions", _PLAIN_NAME)
         )
-        return arrow.from_coded(Coded(coded.codes, list(map(text_cell, coded.names))) if plain.false_count else coded)
+        return arrow.from_coded(
+            TextColumn(coded.codes, list(map(text_cell, coded.names))) if plain.false_count else coded
+        )
 
     comma, line_feed, nothing = arrow.from_texts([",", "\n", ""])
     *others, last = map(strings, columns)

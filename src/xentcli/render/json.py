@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from xentcli.document import Cells, Nested, Records, Report
 from xentcli.render.text import UNSAFE_BEYOND_ASCII
-from xentcli.reports.report import Cells, Nested, Records, Report
 
 _UNESCAPED = re.compile(f"[{UNSAFE_BEYOND_ASCII}]")  # JSON itself escapes only the ASCII controls
 

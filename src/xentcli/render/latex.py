@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from xentcli.document import Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report, Row
 from xentcli.render.text import batched, spaced, visible
-from xentcli.reports.report import Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report, Row
 
 _ROWS_A_TABLE = 40  # a tabular cannot break across pages
 _SIGNS = {"−": "-", "·": r"\cdot", "‖": r"\|", "∫": r"\int", "½": r"\frac{1}{2}", "<": "<", ">": ">", "|": "|"}

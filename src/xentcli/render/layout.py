@@ -5,8 +5,8 @@ from itertools import chain
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
+from xentcli.document import Grid, Streamed
 from xentcli.render.text import Alphabet
-from xentcli.reports.report import Grid, Streamed
 
 INDENT = "  "
 _NARROWEST_NAME, _WIDEST_NAME, _WIDEST_HEADING = 12, 40, 24

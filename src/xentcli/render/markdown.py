@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from xentcli.document import Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report, Row, Streamed
 from xentcli.render.terminal import drawn
 from xentcli.render.text import spaced, visible
-from xentcli.reports.report import Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report, Row, Streamed
 
 # An underscore inside a word is literal; a colon or a dot can begin an emoji or a link.
 _ACTIVE = re.compile(r"[\\`*\[\]|$~!#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w/+-])|(?<=www)\.")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import click
 from rich.cells import cell_len
 
+from xentcli.document import Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report
 from xentcli.render.layout import INDENT, GridLayout, wrapped
 from xentcli.render.text import Alphabet, spaced
-from xentcli.reports.report import Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report
 
 _WIDEST_TEXT = 100
 _DEEPEST_DRAWN = 16

@@ -2,18 +2,18 @@
 
 import math
 from collections import defaultdict
+from dataclasses import dataclass
 
-from xentcli.core.scoring import Classification
+from xentcli.document import Column, Grid
 from xentcli.inputs.reading import Reading
-from xentcli.record import record
-from xentcli.reports.report import Column, Grid
 from xentcli.reports.view import View, counted, percent
+from xentcli.stats.scores import Classification
 
 _MOST_CLASSES = 12
 _BESIDE = 3  # up to this many classes, the confusion matrix shares the table
 
 
-@record
+@dataclass(eq=False)
 class ClassFigures:
     index: int
     name: str

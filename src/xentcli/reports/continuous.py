@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -9,17 +10,16 @@ import numpy as np
 from xentcli.core import continuous
 from xentcli.core.continuous import Density
 from xentcli.core.conventions import NATS
-from xentcli.core.slips import Candidate
+from xentcli.document import Column, Equation, Facts, Formula, Grid, Paragraph, Part, Report
 from xentcli.errors import UsageError
-from xentcli.record import record
 from xentcli.reports import expect, terms
 from xentcli.reports.picture import Line, Panel
-from xentcli.reports.report import Column, Equation, Facts, Formula, Grid, Paragraph, Part, Report
 from xentcli.reports.results import set_results
 from xentcli.reports.view import View
+from xentcli.stats.explanations import Candidate
 
 
-@record
+@dataclass(eq=False)
 class Form:
     """A closed form in nats, with a slot for each parameter: P's, then Q's."""
 

@@ -12,16 +12,16 @@ from xentcli.core.conventions import Conventions
 from xentcli.core.distribution import Distribution, Weights
 from xentcli.core.exact import rational
 from xentcli.core.rules import all_whole
-from xentcli.core.slips import Candidate, Trial
 from xentcli.core.tally import Mean
+from xentcli.document import Formula, Report
 from xentcli.inputs.given import Given
 from xentcli.inputs.observations import Observations
 from xentcli.inputs.vectors import Vector, Vectors
 from xentcli.reports import expect, notes, terms
 from xentcli.reports.entropy_working import exact_form, meaning, picture, side_by_side, worked
-from xentcli.reports.report import Formula, Report
 from xentcli.reports.results import if_known, set_results
 from xentcli.reports.view import MOST_ROWS, View, perplexity
+from xentcli.stats.explanations import Candidate, Trial
 
 
 def new_report(view: View) -> Report:
@@ -36,7 +36,7 @@ def _value(vector: Vector) -> float:
 def of_vectors(found: Vectors, view: View) -> Report:
     report, vectors = new_report(view), found.vectors
     values = [_value(vector) for vector in vectors]
-    report.notes = found.notes + notes.handling_notes(found.handling, single_rows=True) + _reading_notes(vectors)
+    report.notes = found.notes + notes.adjustment_notes(found.adjustments, single_rows=True) + _reading_notes(vectors)
     extras = [
         if_known(
             perplexity=perplexity(value),

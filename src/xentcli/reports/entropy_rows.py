@@ -7,7 +7,7 @@ import numpy as np
 
 from xentcli.core import measures
 from xentcli.core.rules import all_whole
-from xentcli.core.scoring import KeptRow
+from xentcli.document import Column, Equation, Facts, Grid, Report
 from xentcli.inputs.given import Given
 from xentcli.inputs.reading import Reading
 from xentcli.inputs.vectors import Vector
@@ -15,10 +15,10 @@ from xentcli.reports import expect, terms
 from xentcli.reports.entropy import exact_counts, new_report, other_means
 from xentcli.reports.entropy_working import added_terms, meaning, picture, side_by_side, worked
 from xentcli.reports.picture import spread_panel
-from xentcli.reports.report import Column, Equation, Facts, Grid, Report
 from xentcli.reports.results import if_known
 from xentcli.reports.row_pass import RowPass, division, groups_grid, row_name
 from xentcli.reports.view import View, perplexity
+from xentcli.stats.scores import KeptRow
 
 
 def _summary_grid(view: View, vectors: Sequence[Vector], values: Sequence[float], title: str, scale: float) -> Grid:

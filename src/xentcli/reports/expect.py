@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xentcli.core import slips
 from xentcli.core.conventions import Conventions
-from xentcli.core.slips import Candidate, Trial
 from xentcli.core.tally import Mean
-from xentcli.reports.report import Report
+from xentcli.document import Report
 from xentcli.reports.view import View
+from xentcli.stats import explanations as slips
+from xentcli.stats.explanations import Candidate, Trial
 
 
 def check_expected(report: Report, view: View, nats: float, candidates: Sequence[Candidate] = ()) -> None:

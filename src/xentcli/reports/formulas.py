@@ -1,13 +1,14 @@
 """The two-sided measures as reports name and write them."""
 
+from dataclasses import dataclass
+
 from xentcli.core import measures
-from xentcli.core.scoring import Measure
-from xentcli.record import record
-from xentcli.reports.report import Formula
+from xentcli.document import Formula
 from xentcli.reports.view import View
+from xentcli.stats.scores import Measure
 
 
-@record
+@dataclass(eq=False)
 class TwoSided:
     command: str
     name: str  # in JSON and CSV

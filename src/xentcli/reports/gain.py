@@ -10,13 +10,13 @@ from xentcli.core.arrays import Array, largest
 from xentcli.core.distribution import Weights
 from xentcli.core.gain import MISSING
 from xentcli.core.splits import Split, best_split, entropy_of_counts
+from xentcli.document import Cells, Column, Equation, Formula, Grid, Paragraph, Part, Records, Report
 from xentcli.inputs.features import MISSING_NAME, DecisionTable
-from xentcli.inputs.names import listed
 from xentcli.reports import notes, terms
 from xentcli.reports.picture import bar_panel
-from xentcli.reports.report import Cells, Column, Equation, Formula, Grid, Paragraph, Part, Records, Report
 from xentcli.reports.results import if_known, set_results
 from xentcli.reports.view import MOST_ROWS, View, counted, percent
+from xentcli.text.names import listed
 
 _MOST_WORKED = 6
 _MOST_CLASS_COLUMNS = 8
@@ -45,7 +45,10 @@ def of_table(table: DecisionTable, splits: list[Split], view: View, *, brief: bo
         r"g(D,A) = H(D) - H(D \mid A), \quad H(D \mid A) = \sum_v \frac{|D_v|}{|D|} H(D_v)",
     )
     report = Report(
-        "information_gain", unit.name, [formula], table.notes + notes.handling_notes(table.handling, single_rows=False)
+        "information_gain",
+        unit.name,
+        [formula],
+        table.notes + notes.adjustment_notes(table.adjustments, single_rows=False),
     )
     report.roles = [
         (

@@ -3,7 +3,7 @@
 import numpy as np
 
 from xentcli.core.arrays import Array, row_sums
-from xentcli.core.batch import Handling
+from xentcli.core.batch import Adjustments
 from xentcli.core.conventions import Conventions
 from xentcli.core.exact import to_floats
 from xentcli.core.rules import sums_to_one
@@ -17,9 +17,9 @@ DOUBLE_SOFTMAX = (
 )
 
 
-def handling_notes(handling: Handling, *, single_rows: bool) -> list[str]:
+def adjustment_notes(adjustments: Adjustments, *, single_rows: bool) -> list[str]:
     notes = []
-    for name, rescaling in handling.rescaled.items():
+    for name, rescaling in adjustments.rescaled.items():
         if rescaling.rows and single_rows:
             notes.append(f"The sum of {name} is {rescaling.furthest:.10g}, so each entry was divided by that.")
         elif rescaling.rows:
@@ -29,9 +29,9 @@ def handling_notes(handling: Handling, *, single_rows: bool) -> list[str]:
                 "each was divided by its sum."
             )
     for count, why in (
-        (handling.missing, "with a missing value"),
-        (handling.ignored_label, "with the ignored label"),
-        (handling.ignored_usage, "whose Usage is Ignored"),
+        (adjustments.missing, "with a missing value"),
+        (adjustments.ignored_label, "with the ignored label"),
+        (adjustments.ignored_usage, "whose Usage is Ignored"),
     ):
         if count:
             notes.append(f"Left out: {counted(count, 'row')} {why}.")
@@ -40,7 +40,7 @@ def handling_notes(handling: Handling, *, single_rows: bool) -> list[str]:
 
 def reading_notes(reading: Reading) -> list[str]:
     """What was done to the input, once all of it has been read."""
-    handled = handling_notes(reading.handling, single_rows=reading.worked)
+    handled = adjustment_notes(reading.adjustments, single_rows=reading.worked)
     return reading.notes + handled + _convention_notes(reading.conventions, len(reading.classes))
 
 

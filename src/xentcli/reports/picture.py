@@ -1,13 +1,12 @@
 """What to draw, as plain data. Pictures of tables come from small tallies, never from the rows."""
 
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from xentcli.core.arrays import Array, largest
 from xentcli.core.batch import Batch
-from xentcli.record import record
 from xentcli.reports.view import View
 
 MOST_BARS = 20
@@ -15,7 +14,7 @@ _RELIABILITY_BINS = 10
 _SPREAD_STEP, _SPREAD_BINS = 0.005, 8000  # in nats; the last bin takes all that lies beyond
 
 
-@record
+@dataclass(eq=False)
 class Line:
     name: str
     x: Array
@@ -23,7 +22,7 @@ class Line:
     style: str = "curve"  # or guide, markers, steps
 
 
-@record
+@dataclass(eq=False)
 class Panel:
     title: str
     x_label: str

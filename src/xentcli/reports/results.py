@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from xentcli.core.arrays import Array
-from xentcli.core.batch import Coded
-from xentcli.reports.report import Cells, Records, Report
+from xentcli.core.batch import TextColumn
+from xentcli.document import Cells, Records, Report
 
 
 def set_results(
@@ -20,7 +20,7 @@ def set_results(
 ) -> None:
     """Values are in the report's unit. `extras` has each result's further JSON fields."""
     numbers = np.asarray(values, float) + 0.0
-    columns: list[Cells] = [Coded(np.arange(len(numbers)), names), numbers]
+    columns: list[Cells] = [TextColumn(np.arange(len(numbers)), names), numbers]
     report.values = [numbers]
     report.records = Records(["name", report.measure], [columns])
     if len(numbers) == 1 and not always_list:

@@ -1,27 +1,26 @@
 """One pass over a table that gives a value for each row: streamed straight out, or summed up first."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from xentcli.core import slips
 from xentcli.core.arrays import Array
-from xentcli.core.batch import Batch, Coded
-from xentcli.core.scoring import Groups, KeptRow, leading_rows, whole_table
+from xentcli.core.batch import Batch, TextColumn
 from xentcli.core.tally import Leaders, Mean, Tally, merge
+from xentcli.document import Cells, Column, Grid, Records, Report, Streamed
 from xentcli.inputs.labels import merge_spellings
 from xentcli.inputs.reading import Reading
-from xentcli.record import record
 from xentcli.reports import notes
 from xentcli.reports.picture import spread_tally
-from xentcli.reports.report import Cells, Column, Grid, Records, Report, Streamed
-from xentcli.reports.spool import Spool
 from xentcli.reports.terms import scaled
 from xentcli.reports.view import MOST_ROWS, View, counted
+from xentcli.spool import Spool
+from xentcli.stats import explanations as slips
+from xentcli.stats.scores import Groups, KeptRow, leading_rows, whole_table
 
 
-@record
+@dataclass(eq=False)
 class RowSummary(Tally):
     rows: int
     mean: Mean
@@ -42,7 +41,7 @@ class RowSummary(Tally):
         return self.highest.details[:count], self.lowest.details[:count]
 
 
-@record
+@dataclass(eq=False)
 class RowPass:
     reading: Reading
     view: View
@@ -121,7 +120,7 @@ class RowPass:
         return summary, self._columns(batch, values) if listed else None
 
     def _names(self, chunk: Sequence[Cells]) -> list[str]:
-        if isinstance(chunk[1], Coded):
+        if isinstance(chunk[1], TextColumn):
             return chunk[1].tolist()
         return [f"{self.reading.line_word} {line}" for line in np.asarray(chunk[0]).tolist()]
 

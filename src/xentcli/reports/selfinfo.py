@@ -11,16 +11,16 @@ from xentcli.core.closed_form import closed_form
 from xentcli.core.conventions import BITS, Conventions
 from xentcli.core.distribution import Distribution, Explicit
 from xentcli.core.exact import is_typed, to_floats
-from xentcli.core.scoring import KeptRow
 from xentcli.core.tally import Mean
+from xentcli.document import Column, Equation, Facts, Formula, Grid, Paragraph, Part, Report
 from xentcli.inputs.reading import Reading
 from xentcli.inputs.vectors import Purpose, Vector, Vectors
 from xentcli.reports import notes, terms
 from xentcli.reports.picture import spread_panel, surprise_panel
-from xentcli.reports.report import Column, Equation, Facts, Formula, Grid, Paragraph, Part, Report
 from xentcli.reports.results import if_known, set_results
 from xentcli.reports.row_pass import RowPass, divisor_text, groups_grid, row_name
 from xentcli.reports.view import MOST_ROWS, View, counted, perplexity
+from xentcli.stats.scores import KeptRow
 
 
 def _events(values: Array, conventions: Conventions) -> Distribution:
@@ -52,7 +52,7 @@ def of_vectors(found: Vectors, view: View) -> Report:
     names = [name for vector in vectors for name in vector.names] if named else [str(i + 1) for i in range(count)]
     typed = () if events.fractions is None or count > MOST_ROWS else events.fractions[0]
     exact = [closed_form([(Fraction(-1), p)], view.unit) for p in typed]
-    report.notes = found.notes + notes.handling_notes(found.handling, single_rows=True)
+    report.notes = found.notes + notes.adjustment_notes(found.adjustments, single_rows=True)
     mean = Mean.of(nats)
     if count > 1:
         report.fields = _summary_fields(view, mean)

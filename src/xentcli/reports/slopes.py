@@ -7,12 +7,12 @@ import numpy as np
 from xentcli.core import measures
 from xentcli.core.arrays import Array, row_squares
 from xentcli.core.batch import Batch
-from xentcli.core.scoring import ModelScore
 from xentcli.core.tally import Mean
+from xentcli.document import Column, Facts, Grid, Paragraph, Part
 from xentcli.inputs.reading import Reading
 from xentcli.reports import terms
-from xentcli.reports.report import Column, Facts, Grid, Paragraph, Part
 from xentcli.reports.view import View
+from xentcli.stats.scores import ModelScore
 
 _HEADINGS = "cross-entropy slope", "squared-error slope"
 _FIELDS = "gradient", "quadratic_gradient"

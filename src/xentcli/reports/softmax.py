@@ -7,16 +7,16 @@ import numpy as np
 from xentcli.core import measures
 from xentcli.core.arrays import largest
 from xentcli.core.distribution import Logits
-from xentcli.core.scoring import KeptRow
+from xentcli.document import Column, Equation, Facts, Grid, Paragraph, Part, Report
 from xentcli.inputs.reading import Reading
 from xentcli.inputs.vectors import Vector, Vectors
 from xentcli.reports import notes, terms
 from xentcli.reports.entropy_rows import kept_vector
 from xentcli.reports.picture import Panel, bar_panel, spread_panel
-from xentcli.reports.report import Column, Equation, Facts, Grid, Paragraph, Part, Report
 from xentcli.reports.results import set_results
 from xentcli.reports.row_pass import RowPass, division, groups_grid
 from xentcli.reports.view import View, chance
+from xentcli.stats.scores import KeptRow
 
 _MOST_WORKED = 4
 _TWICE = "The scores already add up to 1, so they may be probabilities, and softmax has then been applied twice."
@@ -36,7 +36,7 @@ def of_vectors(found: Vectors, view: View, temperature: Fraction) -> Report:
         else [f"{vector.given.title}: {name}" for vector in vectors for name in vector.names]
     )
     set_results(report, names, np.hstack([vector.distribution.p[0] for vector in vectors]), always_list=True)
-    report.notes = found.notes + notes.handling_notes(found.handling, single_rows=True)
+    report.notes = found.notes + notes.adjustment_notes(found.adjustments, single_rows=True)
     if any(
         vector.given.width > 1 and notes.looks_softmaxed(vector.given.values, vector.conventions) for vector in vectors
     ):

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 
 from xentcli.core.tally import SMALLEST_SAMPLE
-from xentcli.inputs.names import listed
+from xentcli.document import Cells, Column, Equation, Grid, Paragraph, Part, Records, Report
 from xentcli.inputs.reading import Reading
 from xentcli.reports import slopes, table_score
 from xentcli.reports.formulas import CROSS_ENTROPY
 from xentcli.reports.picture import MOST_BARS, Panel
-from xentcli.reports.report import Cells, Column, Equation, Grid, Paragraph, Part, Records, Report
 from xentcli.reports.results import set_results
 from xentcli.reports.row_pass import division, group_values, groups_grid
 from xentcli.reports.table_pass import TablePass
 from xentcli.reports.table_rows import RowWriter
 from xentcli.reports.terms import scaled
 from xentcli.reports.view import View, percent
+from xentcli.text.names import listed
 
 
 def of_table(reading: Reading, view: View) -> Report:

@@ -3,27 +3,27 @@
 import marshal
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
-from xentcli.core import measures, slips
+from xentcli.core import measures
 from xentcli.core.arrays import Array, lazy
-from xentcli.core.batch import Batch, Coded
+from xentcli.core.batch import Batch, TextColumn
 from xentcli.core.distribution import Labels
-from xentcli.core.scoring import ModelScore, Scores, score
 from xentcli.core.tally import Mean, Tally, merge
-from xentcli.inputs.names import listed
+from xentcli.document import Cells, Report, Streamed
 from xentcli.inputs.reading import Reading
-from xentcli.record import record
 from xentcli.reports import notes, picture, slopes
 from xentcli.reports.formulas import KL, TwoSided
-from xentcli.reports.report import Cells, Report, Streamed
-from xentcli.reports.spool import Spool
 from xentcli.reports.table_rows import RowWriter
 from xentcli.reports.view import View, counted, percent, perplexity
+from xentcli.spool import Spool
+from xentcli.stats import explanations as slips
+from xentcli.stats.scores import ModelScore, Scores, score
+from xentcli.text.names import listed
 
 
-@record
+@dataclass(eq=False)
 class Totals(Tally):
     scores: Scores
     softmaxed_blocks: int
@@ -99,7 +99,7 @@ class TablePass:
         return self.reading.conventions.binary and not self.reading.roles
 
     def _csv_columns(self, batch: Batch, values: Array) -> list[Cells]:
-        names: list[Coded] = [] if batch.names is None else [batch.names]
+        names: list[TextColumn] = [] if batch.names is None else [batch.names]
         weights = [batch.weights] if self.reading.weighted and batch.weights is not None else []
         return [batch.lines, *names, *weights, self.view.unit.of(values)]
 

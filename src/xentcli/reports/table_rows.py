@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from xentcli.core.arrays import Array
-from xentcli.core.batch import Batch, Coded
+from xentcli.core.batch import Batch, TextColumn
 from xentcli.core.distribution import Distribution, Labels
 from xentcli.core.exact import to_floats
 from xentcli.core.measures import entropy
-from xentcli.core.scoring import KeptRow
+from xentcli.document import Column, Grid, Row
 from xentcli.inputs.reading import Reading
 from xentcli.reports import terms
 from xentcli.reports.formulas import KL, TwoSided
-from xentcli.reports.report import Column, Grid, Row
 from xentcli.reports.view import View
+from xentcli.stats.scores import KeptRow
 
 _FEW = 100  # rows that are written with every care; more are written in bulk
 
@@ -51,7 +51,7 @@ class RowWriter:
         if not reading.questions:
             columns.append(self._true_classes(truth))
         if not self.several:
-            columns += [] if reading.questions else [Coded(prediction.mode, reading.classes).tolist()]
+            columns += [] if reading.questions else [TextColumn(prediction.mode, reading.classes).tolist()]
             if self.shows_logit:
                 given = to_floats(batch.given[0])
                 columns.append(
@@ -63,7 +63,7 @@ class RowWriter:
         return [*columns, *(view.numbers(view.unit.of(each * self.scale)) for each in values)]
 
     def _true_classes(self, truth: Distribution) -> list[str]:
-        names = Coded(truth.mode, self.reading.classes).tolist()
+        names = TextColumn(truth.mode, self.reading.classes).tolist()
         if isinstance(truth, Labels):
             return names
         tied = (truth.p == truth.p.max(axis=1)[:, None]).sum(axis=1) > 1

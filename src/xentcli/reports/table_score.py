@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from xentcli.core.exact import to_float
-from xentcli.core.scoring import ModelScore, whole_table
 from xentcli.core.tally import Mean
+from xentcli.document import Cells, Equation, Facts, Grid, Paragraph, Part, Records, Report
 from xentcli.inputs.reading import Reading
 from xentcli.reports import expect, picture
 from xentcli.reports.by_class import class_figures, class_grids
 from xentcli.reports.formulas import KL, TwoSided
-from xentcli.reports.report import Cells, Equation, Facts, Grid, Paragraph, Part, Records, Report
 from xentcli.reports.row_pass import add_groups, division, groups_grid
 from xentcli.reports.table_pass import TablePass
 from xentcli.reports.table_rows import RowWriter
 from xentcli.reports.view import View, counted, percent
+from xentcli.stats.scores import ModelScore, whole_table
 
 _WORST_ROWS = 5
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
@@ -10,15 +11,14 @@ from xentcli.core.arrays import Array, largest
 from xentcli.core.conventions import Conventions
 from xentcli.core.distribution import Clipped, Distribution, Logits
 from xentcli.core.exact import to_floats
-from xentcli.record import record
-from xentcli.reports.report import Column, Equation, Formula, Grid, Part, Row
+from xentcli.document import Column, Equation, Formula, Grid, Part, Row
 from xentcli.reports.view import MOST_ROWS, View
 
 _ROWS_WHEN_CUT = 15
 ROUNDING_NOTE = "Entries are rounded for display; sums are of the unrounded ones."
 
 
-@record
+@dataclass(eq=False)
 class Term:
     name: str
     cell: Callable[[int], str]

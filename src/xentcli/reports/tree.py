@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from xentcli.core.tree import LEAF, Tree
+from xentcli.document import Nested, Outline, Paragraph, Records, Report
 from xentcli.inputs.features import DecisionTable
 from xentcli.reports.gain import branch_name
-from xentcli.reports.report import Nested, Outline, Paragraph, Records, Report
 from xentcli.reports.view import View, counted
 
 _MOST_COUNTS = 6

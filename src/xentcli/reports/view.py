@@ -1,6 +1,7 @@
 """How the user wants to see an answer, and how numbers are written for it."""
 
 import math
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -9,14 +10,13 @@ from xentcli.core.arrays import Array
 from xentcli.core.conventions import BITS, NATS, Unit
 from xentcli.core.distribution import UNDERFLOW, Distribution
 from xentcli.core.exact import to_float
-from xentcli.core.slips import Expected
-from xentcli.record import record
+from xentcli.stats.explanations import Expected
 
 MOST_ROWS = 20
 _LOGS = {"nats": ("ln", r"\ln"), "bits": ("log₂", r"\log_2"), "hartleys": ("log₁₀", r"\log_{10}")}
 
 
-@record
+@dataclass(eq=False)
 class View:
     unit: Unit = NATS
     format: str = "table"  # or quiet, json, csv, markdown, latex

@@ -10,17 +10,17 @@ from xentcli.core.arrays import Array
 from xentcli.core.batch import Batch
 from xentcli.core.closed_form import cross_entropy_form
 from xentcli.core.conventions import BITS, NATS
-from xentcli.core.scoring import KeptRow
+from xentcli.document import Column, Equation, Grid, Paragraph, Part, Report
 from xentcli.errors import UsageError
-from xentcli.inputs.names import listed
 from xentcli.inputs.reading import Reading
 from xentcli.reports import slopes, terms, worked_pair
 from xentcli.reports.formulas import CROSS_ENTROPY
 from xentcli.reports.picture import bar_panel, spread_panel
-from xentcli.reports.report import Column, Equation, Grid, Paragraph, Part, Report
 from xentcli.reports.results import if_known, set_results
 from xentcli.reports.row_pass import RowPass, groups_grid, row_name
 from xentcli.reports.view import MOST_ROWS, View, chance, counted
+from xentcli.stats.scores import KeptRow
+from xentcli.text.names import listed
 
 _MOST_SIDE_BY_SIDE = 4
 

@@ -9,15 +9,15 @@ from xentcli.core.arrays import Array
 from xentcli.core.batch import Batch
 from xentcli.core.closed_form import cross_entropy_form, kl_form
 from xentcli.core.distribution import Distribution
-from xentcli.core.slips import Trial
-from xentcli.inputs.names import listed
+from xentcli.document import Equation, Facts, Paragraph, Part, Report
 from xentcli.inputs.reading import Reading
 from xentcli.reports import expect, notes, terms
 from xentcli.reports.formulas import CROSS_ENTROPY, KL, TwoSided
 from xentcli.reports.picture import Panel, bar_panel, surprise_panel
-from xentcli.reports.report import Equation, Facts, Paragraph, Part, Report
 from xentcli.reports.results import if_known, set_results
 from xentcli.reports.view import View, chance, perplexity
+from xentcli.stats.explanations import Trial
+from xentcli.text.names import listed
 
 
 def start(kind: TwoSided, reading: Reading, view: View) -> tuple[Report, Batch]:

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 from xentcli.core.conventions import Conventions
-from xentcli.inputs import names as usual
-from xentcli.inputs.affixes import families
 from xentcli.inputs.choices import Choices
 from xentcli.inputs.labels import loose_key
-from xentcli.inputs.names import whole_number
 from xentcli.inputs.roles import fit
 from xentcli.inputs.roles.columns import named, several_readings, without, worded
-from xentcli.inputs.sample import Sample
+from xentcli.tables.preview import Preview
+from xentcli.text import names as usual
+from xentcli.text.affixes import families
+from xentcli.text.names import whole_number
 
 _MOST_TRIED = 20  # readings, and columns left out one at a time
 
 
-def named_for_labels(sample: Sample, candidates: list[int], keys: set[str], choices: Choices) -> list[int]:
+def named_for_labels(sample: Preview, candidates: list[int], keys: set[str], choices: Choices) -> list[int]:
     """Empty if no group of columns is. `keys` are the labels' loose keys."""
     conventions, numbered = choices.conventions, all(whole_number(key) is not None for key in keys)
     matched, readings = _readings(sample, candidates, keys, numbered, choices)
@@ -34,7 +34,7 @@ def named_for_labels(sample: Sample, candidates: list[int], keys: set[str], choi
 
 
 def _readings(
-    sample: Sample, candidates: list[int], keys: set[str], numbered: bool, choices: Choices
+    sample: Preview, candidates: list[int], keys: set[str], numbered: bool, choices: Choices
 ) -> tuple[int, list[list[int]]]:
     """The most labels that any family of columns names, and the classes in each family that does."""
     scalars = {column: sample.columns[column] for column in candidates if sample.kinds[column] == "number"}
@@ -57,7 +57,7 @@ def _readings(
     return most, [columns for columns in found if not any(set(columns) < set(other) for other in found)]
 
 
-def _classes(sample: Sample, cores: dict[int, str], keys: set[str], prefixed: bool, choices: Choices) -> list[int]:
+def _classes(sample: Preview, cores: dict[int, str], keys: set[str], prefixed: bool, choices: Choices) -> list[int]:
     """A family's columns that a label names, and those of the rest that are classes too."""
     conventions = choices.conventions
     labelled = [column for column, core in cores.items() if core in keys]
@@ -73,7 +73,7 @@ def _classes(sample: Sample, cores: dict[int, str], keys: set[str], prefixed: bo
     return _with_other_scores(sample, labelled, others)
 
 
-def _completing_the_sum(sample: Sample, labelled: list[int], others: list[int], conventions: Conventions) -> list[int]:
+def _completing_the_sum(sample: Preview, labelled: list[int], others: list[int], conventions: Conventions) -> list[int]:
     possible = fit.in_range(sample, others, conventions)
     plain = fit.without_bookkeeping(sample, possible)
     additions: list[Sequence[int]] = [plain, [], possible, others]
@@ -83,7 +83,7 @@ def _completing_the_sum(sample: Sample, labelled: list[int], others: list[int], 
     return fit.best_sum(sample, subsets, conventions) or (subsets[0] if len(labelled) > 1 else labelled)
 
 
-def _with_other_scores(sample: Sample, labelled: list[int], others: list[int]) -> list[int]:
+def _with_other_scores(sample: Preview, labelled: list[int], others: list[int]) -> list[int]:
     """Logits or weights, where no sum can tell a class that no label names from an extra column."""
     others = without(others, named(sample, others, usual.BOOKKEEPING_NAMES))
     others = without(others, worded(sample, others, usual.PREDICTION_WORDS))

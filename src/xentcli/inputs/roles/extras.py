@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from xentcli.core.conventions import Conventions
 from xentcli.core.rules import all_whole
-from xentcli.inputs import names as usual
-from xentcli.inputs.affixes import families
 from xentcli.inputs.roles import fit
 from xentcli.inputs.roles.columns import named, several_readings, without, worded
-from xentcli.inputs.sample import Sample, where
+from xentcli.tables.preview import Preview, where
+from xentcli.text import names as usual
+from xentcli.text.affixes import families
 
 _MOST_FAMILIES = 20
 
 
-def narrow(sample: Sample, columns: list[int], conventions: Conventions, option: str) -> list[int]:
+def narrow(sample: Preview, columns: list[int], conventions: Conventions, option: str) -> list[int]:
     """The classes among a table's number columns. `option` is the one that would choose them."""
     if len(columns) == 1:
         return columns
@@ -35,7 +35,7 @@ def narrow(sample: Sample, columns: list[int], conventions: Conventions, option:
     return columns
 
 
-def named_as_predictions(sample: Sample, columns: Sequence[int], conventions: Conventions) -> list[int]:
+def named_as_predictions(sample: Preview, columns: Sequence[int], conventions: Conventions) -> list[int]:
     """The columns named for this scale, or else as a prediction on no other scale."""
     own = worded(sample, columns, usual.SCALE_WORDS[conventions.scale] - {"p", "q"})
     on_any_scale = [column for wanted in usual.SCALE_WORDS.values() for column in worded(sample, columns, wanted)]
@@ -43,7 +43,7 @@ def named_as_predictions(sample: Sample, columns: Sequence[int], conventions: Co
 
 
 def _list_column(
-    sample: Sample, lists: list[int], scalars: list[int], conventions: Conventions, option: str
+    sample: Preview, lists: list[int], scalars: list[int], conventions: Conventions, option: str
 ) -> list[int]:
     """The column of lists that is the prediction, unless plain columns have a better claim."""
     if len(lists) + len(scalars) > 1:  # lists such as input_ids differ in length, and are no fault in the table
@@ -58,14 +58,14 @@ def _list_column(
     return [] if worded(sample, scalars, usual.PREDICTION_WORDS) else lists[:1]
 
 
-def _without_leading_label(sample: Sample, columns: list[int], conventions: Conventions) -> list[int]:
+def _without_leading_label(sample: Preview, columns: list[int], conventions: Conventions) -> list[int]:
     could_be_label = sample.rows > 1 and sample.is_whole(columns[0]) and not all_whole(sample.numbers(columns))
     if not (conventions.expects_probabilities and could_be_label) or sample.rows_are_distributions(columns, 1.0):
         return columns
     return columns[1:] if sample.rows_are_distributions(columns[1:], 1.0) else columns
 
 
-def _adding_up(sample: Sample, columns: list[int], conventions: Conventions, option: str) -> list[int]:
+def _adding_up(sample: Preview, columns: list[int], conventions: Conventions, option: str) -> list[int]:
     """The columns whose rows add up to 1 once those that their name or range marks as extras are left out."""
     if all_whole(sample.numbers(columns)):  # counts, of which some may add up to 1 by chance
         return []
@@ -79,7 +79,7 @@ def _adding_up(sample: Sample, columns: list[int], conventions: Conventions, opt
     return fitting[0] if fitting else []
 
 
-def _prefixed(sample: Sample, columns: list[int], *, numbered: bool = False) -> list[list[int]]:
+def _prefixed(sample: Preview, columns: list[int], *, numbered: bool = False) -> list[list[int]]:
     """The largest groups of columns whose names share a prefix or a suffix."""
     groups = {
         tuple(family): None
@@ -89,7 +89,7 @@ def _prefixed(sample: Sample, columns: list[int], *, numbered: bool = False) -> 
     return [list(group) for group in sorted(groups, key=len, reverse=True)[:_MOST_FAMILIES]]
 
 
-def _raw_scores(sample: Sample, columns: list[int], option: str) -> list[int]:
+def _raw_scores(sample: Preview, columns: list[int], option: str) -> list[int]:
     """Logits whose names do not say so: a numbered run of columns, or all but those that are plainly extras."""
     whole = sample.holding_whole_numbers(columns)
     plainly_extra = named(sample, whole, usual.DOUBTFUL_NAMES)

@@ -2,11 +2,11 @@
 
 from xentcli.core.rules import all_whole, sum_tolerance
 from xentcli.errors import XentError
-from xentcli.inputs import names as usual
 from xentcli.inputs.choices import Choices
 from xentcli.inputs.roles.columns import alternatives, has_default_header, number_columns, without, worded
 from xentcli.inputs.roles.truth import named_as_truth, names_the_rows, p_beside_q
-from xentcli.inputs.sample import Sample
+from xentcli.tables.preview import Preview
+from xentcli.text import names as usual
 
 
 def either_way(name: str) -> XentError:
@@ -14,7 +14,7 @@ def either_way(name: str) -> XentError:
     return XentError(problem, "Add --columns for the first, or --binary for the second.")
 
 
-def downward_pair(sample: Sample, choices: Choices, *, several: bool) -> tuple[int, list[int]] | None:
+def downward_pair(sample: Preview, choices: Choices, *, several: bool) -> tuple[int, list[int]] | None:
     """The truth's column and the predictions', if each is one distribution running downwards."""
     if choices.need_rows and not choices.columns:
         return None
@@ -27,7 +27,7 @@ def downward_pair(sample: Sample, choices: Choices, *, several: bool) -> tuple[i
 
 
 class _DownwardSearch:
-    def __init__(self, sample: Sample, choices: Choices, several: bool) -> None:
+    def __init__(self, sample: Preview, choices: Choices, several: bool) -> None:
         self.sample, self.choices, self.several = sample, choices, several
         table = sample.table
         self.truths = table.select(choices.true_col, "--true-col") if choices.true_col else []
@@ -154,7 +154,7 @@ class _DownwardSearch:
         raise XentError(problem, f"Add {options}.")
 
 
-def has_truth_row(sample: Sample, choices: Choices) -> bool:
+def has_truth_row(sample: Preview, choices: Choices) -> bool:
     """Whether a table with no header is a truth above its predictions."""
     table, conventions, columns = sample.table, choices.conventions, list(range(len(sample.columns)))
     if choices.true_col or choices.pred_col or choices.columns or conventions.binary:
@@ -178,7 +178,7 @@ def has_truth_row(sample: Sample, choices: Choices) -> bool:
     return True
 
 
-def _starts_with_distribution(sample: Sample) -> bool:
+def _starts_with_distribution(sample: Preview) -> bool:
     if set(sample.kinds) != {"number"} and sample.kinds != ["list"]:
         return False
     values = sample.numbers(range(len(sample.columns)))

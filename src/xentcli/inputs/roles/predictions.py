@@ -4,24 +4,24 @@ from collections.abc import Sequence
 
 from xentcli.core.conventions import Conventions
 from xentcli.errors import XentError
-from xentcli.inputs import names as usual
-from xentcli.inputs.affixes import families
 from xentcli.inputs.choices import Choices
 from xentcli.inputs.labels import loose_key
-from xentcli.inputs.names import listed, words
-from xentcli.inputs.numbers import is_missing
 from xentcli.inputs.roles.class_columns import named_for_labels
 from xentcli.inputs.roles.columns import described, named, set_aside, several_readings, spelled, without, worded
 from xentcli.inputs.roles.extras import narrow
 from xentcli.inputs.roles.fit import without_bookkeeping
-from xentcli.inputs.sample import Sample
+from xentcli.tables.preview import Preview
+from xentcli.text import names as usual
+from xentcli.text.affixes import families
+from xentcli.text.names import listed, words
+from xentcli.text.numbers import is_missing
 
 _LABEL_NAMES = usual.HARD_PREDICTION_NAMES | usual.TRUTH_NAMES - {"y", "true"}
 _ENOUGH_ROWS = 10  # in fewer, a probability of yes may stay above 0.5 by chance
 
 
 def prediction_columns(
-    sample: Sample, choices: Choices, truth: Sequence[int], labels: Sequence[str], width: int | None
+    sample: Preview, choices: Choices, truth: Sequence[int], labels: Sequence[str], width: int | None
 ) -> list[int]:
     """`truth` is the truth's columns in this table, and `width` its number of classes if it is a vector."""
     conventions, keys = choices.conventions, set(map(loose_key, labels))
@@ -45,12 +45,12 @@ def prediction_columns(
     return chosen
 
 
-def _could_be_class(sample: Sample, column: int, keys: set[str]) -> bool:
+def _could_be_class(sample: Preview, column: int, keys: set[str]) -> bool:
     is_id = sample.is_id(column) and loose_key(sample.columns[column]) not in keys
     return sample.kinds[column] in ("number", "list") and not is_id
 
 
-def _holds_labels(sample: Sample, column: int, keys: set[str]) -> bool:
+def _holds_labels(sample: Preview, column: int, keys: set[str]) -> bool:
     """Whether the column is a predicted label or, in a --pred file, a copy of the true one."""
     if sample.kinds[column] == "list" or loose_key(sample.columns[column]) in keys:
         return False
@@ -59,7 +59,7 @@ def _holds_labels(sample: Sample, column: int, keys: set[str]) -> bool:
     return sample.kinds[column] == "text" or values <= keys | {"0", "1"} or positions
 
 
-def _no_predictions(sample: Sample, hard: list[int]) -> XentError:
+def _no_predictions(sample: Preview, hard: list[int]) -> XentError:
     name = sample.table.name
     if not hard:
         advice = f"Add --pred-col, or give the predictions with --pred. Its columns are: {listed(sample.columns, 30)}."
@@ -71,7 +71,7 @@ def _no_predictions(sample: Sample, hard: list[int]) -> XentError:
     return XentError(problem, advice)
 
 
-def _one_probability(sample: Sample, columns: list[int], keys: set[str], choices: Choices) -> list[int]:
+def _one_probability(sample: Preview, columns: list[int], keys: set[str], choices: Choices) -> list[int]:
     """Beside yes/no labels, number columns that do not add up to 1 are not classes."""
     # Rows that are to be ignored are often padding, and may be most of the table.
     share = 0.5 if choices.ignore_label is None else 1 / sample.rows
@@ -95,7 +95,7 @@ def _one_probability(sample: Sample, columns: list[int], keys: set[str], choices
     raise several_readings(sample, [[column] for column in likely], "--pred-col", more)
 
 
-def _refuse_confidence(sample: Sample, column: int, hard: list[int], labels: int) -> None:
+def _refuse_confidence(sample: Preview, column: int, hard: list[int], labels: int) -> None:
     says_so = "confidence" in sample.keys[column] and labels > 1 and sample.rows >= _ENOUGH_ROWS
     if not says_so and not any(len(sample.texts(other)) > 1 for other in hard):
         return
@@ -108,7 +108,7 @@ def _refuse_confidence(sample: Sample, column: int, hard: list[int], labels: int
         raise XentError(problem, advice)
 
 
-def is_numbered(sample: Sample, column: int, conventions: Conventions) -> bool:
+def is_numbered(sample: Preview, column: int, conventions: Conventions) -> bool:
     """Whether the digit in a name such as model_0 counts the columns, and is not a label."""
     if not any(map(str.isdigit, sample.columns[column])):
         return False

@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 
 from xentcli.errors import XentError
-from xentcli.inputs import names as usual
-from xentcli.inputs.affixes import cores
 from xentcli.inputs.choices import Choices
 from xentcli.inputs.labels import are_yes_no, loose_key, pair_by_name
-from xentcli.inputs.names import label_key, listed, quoted
 from xentcli.inputs.roles.columns import (
     alternatives,
     has_default_header,
@@ -18,15 +15,18 @@ from xentcli.inputs.roles.columns import (
     without,
 )
 from xentcli.inputs.roles.fit import without_bookkeeping
-from xentcli.inputs.sample import Sample
+from xentcli.tables.preview import Preview
+from xentcli.text import names as usual
+from xentcli.text.affixes import cores
+from xentcli.text.names import label_key, listed, quoted
 
 
-def chosen_predictions(sample: Sample, choices: Choices) -> list[int]:
+def chosen_predictions(sample: Preview, choices: Choices) -> list[int]:
     table = sample.table
     return [column for choice in choices.pred_col if table.has(choice) for column in table.select(choice, "--pred-col")]
 
 
-def named_as_truth(sample: Sample, choices: Choices, taken: Sequence[int] = ()) -> list[int]:
+def named_as_truth(sample: Preview, choices: Choices, taken: Sequence[int] = ()) -> list[int]:
     """The columns with a usual name for the truth that are not themselves named for a label."""
     found = named(sample, without(range(len(sample.columns)), taken), usual.TRUTH_NAMES)
     if len(found) < 2:
@@ -45,7 +45,7 @@ def named_as_truth(sample: Sample, choices: Choices, taken: Sequence[int] = ()) 
     return without(found, set_aside(sample, choices)) or found
 
 
-def _completing_rows(sample: Sample, columns: list[int], choices: Choices) -> list[int]:
+def _completing_rows(sample: Preview, columns: list[int], choices: Choices) -> list[int]:
     """Those that add up to 1 with the other probabilities in each row, as y does in label,x,y."""
     scalars = [column for column in number_columns(sample, choices) if sample.kinds[column] == "number"]
     classes = sample.holding_probabilities(scalars)
@@ -55,13 +55,13 @@ def _completing_rows(sample: Sample, columns: list[int], choices: Choices) -> li
     return without(inside, sample.summing_down(inside))
 
 
-def p_beside_q(sample: Sample, taken: Sequence[int]) -> int | None:
+def p_beside_q(sample: Preview, taken: Sequence[int]) -> int | None:
     if "p" in sample.keys and "q" in sample.keys and sample.keys.index("p") not in taken:
         return sample.keys.index("p")
     return None
 
 
-def names_the_rows(sample: Sample, column: int) -> bool:
+def names_the_rows(sample: Preview, column: int) -> bool:
     """Whether a column such as `class` lists the outcomes, one a row, and holds no labels to be predicted."""
     texts = sample.texts(column)
     if len(texts) < max(sample.rows, 2) or are_yes_no(texts):
@@ -76,7 +76,7 @@ def names_the_rows(sample: Sample, column: int) -> bool:
     return True
 
 
-def could_hold_truth(sample: Sample, choices: Choices) -> bool:
+def could_hold_truth(sample: Preview, choices: Choices) -> bool:
     """Unless a table is plainly predictions alone, it has a truth of its own, which has to be found and checked."""
     if choices.true_col:
         return sample.table.has(choices.true_col)
@@ -86,7 +86,7 @@ def could_hold_truth(sample: Sample, choices: Choices) -> bool:
     return bool(left or named_as_truth(sample, choices)) or p_beside_q(sample, ()) is not None
 
 
-def truth_beside_predictions(sample: Sample, choices: Choices) -> list[int]:
+def truth_beside_predictions(sample: Preview, choices: Choices) -> list[int]:
     table, taken = sample.table, chosen_predictions(sample, choices)
     if choices.true_col:
         return table.select(choices.true_col, "--true-col")
@@ -121,14 +121,14 @@ def truth_beside_predictions(sample: Sample, choices: Choices) -> list[int]:
     return _only(sample, found)
 
 
-def _only(sample: Sample, found: list[int]) -> list[int]:
+def _only(sample: Preview, found: list[int]) -> list[int]:
     if len(found) > 1:
         advice = f"Add {alternatives(sample, '--true-col', [[column] for column in found])}."
         raise XentError(f"{sample.table.name} has {len(found)} columns that could be the truth.", advice)
     return found
 
 
-def truth_in_own_file(sample: Sample, choices: Choices, predictions: Sample) -> list[int]:
+def truth_in_own_file(sample: Preview, choices: Choices, predictions: Preview) -> list[int]:
     """A file of truths holds labels, or a column for each class."""
     if choices.true_col:
         return sample.table.select(choices.true_col, "--true-col")
@@ -160,19 +160,19 @@ def truth_in_own_file(sample: Sample, choices: Choices, predictions: Sample) -> 
     raise XentError(problem, f"Add --true-col. Its columns are: {listed(sample.columns, 30)}.")
 
 
-def _same_names(sample: Sample, columns: list[int], other: Sample, others: list[int]) -> bool:
+def _same_names(sample: Preview, columns: list[int], other: Preview, others: list[int]) -> bool:
     if not (sample.table.has_header and other.table.has_header) or not 1 < len(columns) == len(others):
         return False
     return pair_by_name(sample.names(columns), other.names(others)) is not None
 
 
-def _unclaimed(sample: Sample, choices: Choices) -> list[int]:
+def _unclaimed(sample: Preview, choices: Choices) -> list[int]:
     filled = without(sample.of_kind("number", "list", "text"), set_aside(sample, choices))
     return [column for column in filled if not sample.is_id(column) and sample.keys[column] != "usage"]
 
 
 def truth_order(
-    truth: Sample, columns: list[int], names: Sequence[str] | None, *, chosen: bool
+    truth: Preview, columns: list[int], names: Sequence[str] | None, *, chosen: bool
 ) -> tuple[list[int], bool]:
     """Several truth columns in the order of the predictions' names, and whether they paired by name.
 

@@ -1,1 +1,0 @@
-"""One module for each subcommand. They import numpy only when they run, which keeps --help quick."""

@@ -1,0 +1,111 @@
+"""A report as plain data. Every string in it is text: a renderer escapes it, and never interprets it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from xentcli.core.arrays import Array
+from xentcli.core.batch import TextColumn
+from xentcli.reports.picture import Panel
+
+Row = Sequence[str]
+
+
+@dataclass(eq=False)
+class Formula:
+    title: str
+    text: str
+    latex: str
+
+
+@dataclass(eq=False)
+class Column:
+    name: str
+    is_text: bool = False  # names go on the left and may be shortened; numbers never are
+    min_width: int = 0  # for rows that are streamed, and so cannot be measured first
+
+
+@dataclass(eq=False)
+class Streamed:
+    """More rows than should be held at once, as chunks of columns."""
+
+    chunks: Iterable[Sequence[Sequence[str]]]
+
+    def __iter__(self) -> Iterator[Row]:
+        return (row for columns in self.chunks for row in zip(*columns))
+
+
+@dataclass(eq=False)
+class Grid:
+    columns: list[Column]
+    rows: Iterable[Row]
+    footer: list[Row] = field(default_factory=list)
+    title: str = ""
+    bars: Sequence[float] = ()  # one for each row, from 0 to 1
+
+
+@dataclass(eq=False)
+class Equation:
+    """Steps joined by equals signs."""
+
+    steps: list[str]
+    is_answer: bool = False
+
+
+@dataclass(eq=False)
+class Facts:
+    pairs: list[tuple[str, str]]
+
+
+@dataclass(eq=False)
+class Paragraph:
+    text: str
+
+
+@dataclass(eq=False)
+class Outline:
+    """A tree: each entry's depth, whether it is the last of its siblings, and its text."""
+
+    entries: Iterable[tuple[int, bool, str]]
+
+
+Part = Formula | Grid | Equation | Facts | Paragraph | Outline
+Cells = Array | TextColumn | list[str]
+
+
+@dataclass(eq=False)
+class Records:
+    """Rows at full precision, as chunks of columns. In JSON, a list of objects."""
+
+    header: Sequence[str]
+    chunks: Iterable[Sequence[Cells]]
+
+
+@dataclass(eq=False)
+class Nested:
+    """A tree for JSON: each node's depth and fields, depth first. Its children go under `children`."""
+
+    nodes: Iterable[tuple[int, dict[str, Any]]]
+
+
+@dataclass(eq=False)
+class Report:
+    measure: str
+    unit: str
+    parts: list[Part] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # a streamed report adds them as its last chunk is read
+    values: Iterable[Array] = ()  # for -q
+    fields: dict[str, Any] = field(default_factory=dict)  # for JSON
+    records: Records | None = None  # for CSV
+    picture: list[Panel] = field(default_factory=list)
+    roles: list[tuple[str, str]] = field(default_factory=list)  # what was read as what
+    check: list[str] = field(default_factory=list)  # what --expect found
+    missed: bool = False
+
+    def in_reading_order(self) -> list[Part]:
+        return [*self.parts[:1], *([Facts(self.roles)] if self.roles else []), *self.parts[1:]]
+
+    @property
+    def statements(self) -> list[str]:
+        """The roles and the notes, for outputs that have no layout."""
+        return [f"{label}: {text}." for label, text in self.roles] + self.notes

@@ -1,0 +1,261 @@
+"""Conventions and slips that give another number. `--expect` computes every one, in the same pass.
+
+To add one, write a function from a Trial to each row's value (None where it cannot apply), and list it.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from xentcli.core import measures
+from xentcli.core.arrays import Array, row_sums
+from xentcli.core.batch import Batch
+from xentcli.core.conventions import BITS, NATS, Conventions, Unit
+from xentcli.core.distribution import Clipped, Distribution, Explicit, Labels, Logits, Weights, YesNo
+from xentcli.core.exact import to_floats
+from xentcli.core.tally import Mean
+
+
+@dataclass(eq=False)
+class Trial:
+    """One batch, and the facts that decide which slips could have been made."""
+
+    measure: str  # entropy, xent or kl
+    batch: Batch
+    conventions: Conventions
+    sorted_order: Array | None = None  # each class's place in sorted order, if that is another order
+
+    @property
+    def truth(self) -> Distribution:
+        return self.batch.truth
+
+    @property
+    def prediction(self) -> Distribution:
+        """Before any --clip."""
+        return self.batch.predictions[0].unclipped
+
+    def value(self, prediction: Distribution, truth: Distribution | None = None) -> Array:
+        """The textbook formula, which is what other tools use even on rows that do not sum to 1."""
+        truth = truth or self.truth
+        if self.measure == "entropy":
+            return measures.entropy(prediction)
+        if self.measure == "kl" and not isinstance(truth, Labels):
+            return row_sums(measures.kl_terms(truth, prediction))
+        return measures.cross_entropy(truth, prediction)
+
+
+Rows = Callable[[Trial], Array | None]
+
+
+def _two_sided(rows: Rows) -> Rows:
+    return lambda trial: None if trial.measure == "entropy" else rows(trial)
+
+
+def _as_given(distribution: Distribution) -> Distribution:
+    if distribution.totals is None:
+        return distribution
+    totals = distribution.totals[:, None]
+    return Explicit(distribution.p * totals, distribution.log_p + np.log(totals))
+
+
+def _swapped(trial: Trial) -> Array:
+    return trial.value(trial.truth, trial.prediction)
+
+
+def _cross_entropy_for_kl(trial: Trial) -> Array | None:
+    return measures.cross_entropy(trial.truth, trial.prediction) if trial.measure == "kl" else None
+
+
+def _kl_for_cross_entropy(trial: Trial) -> Array | None:
+    return measures.kl_divergence(trial.truth, trial.prediction) if trial.measure == "xent" else None
+
+
+def _softmax_twice(trial: Trial) -> Array:
+    p = trial.prediction.p
+    return trial.value(Logits(p * [0, 1] if trial.conventions.binary else p))
+
+
+def _logits_rescaled(trial: Trial) -> Array | None:
+    if trial.conventions.scale != "logits":
+        return None
+    given = to_floats(trial.batch.given[0]).astype(float)
+    if trial.conventions.binary:
+        return trial.value(YesNo(given.ravel()))
+    shares = given / row_sums(given)[:, None]
+    return trial.value(Explicit(shares, np.log(shares)))
+
+
+def _binary_for_categorical(trial: Trial, *, summed: bool = False) -> Array | None:
+    if trial.conventions.binary:
+        return None
+    prediction: Distribution = YesNo(trial.prediction.p.ravel())
+    if trial.conventions.scale == "logits":
+        scores = to_floats(trial.batch.given[0]).ravel().clip(-1e300, 1e300).astype(float)
+        prediction = Logits(np.column_stack((np.zeros_like(scores), scores)))
+    yes = trial.truth.p.ravel()
+    truth = Labels(yes.astype(np.intp), 2) if isinstance(trial.truth, Labels) else YesNo(yes)
+    totals = row_sums(trial.value(prediction, truth).reshape(trial.truth.rows, -1))
+    return totals if summed else totals / trial.truth.classes
+
+
+def _yes_terms_only(trial: Trial) -> Array | None:
+    if not trial.conventions.binary or trial.measure == "kl":
+        return None
+    return measures.cross_entropy_terms(trial.truth, trial.prediction)[:, 1]
+
+
+def _sorted_columns(trial: Trial) -> Array | None:
+    order, truth = trial.sorted_order, trial.truth
+    if order is None:
+        return None
+    if isinstance(truth, Labels):
+        return trial.value(trial.prediction, Labels(order[truth.index], truth.classes))
+    return trial.value(trial.prediction, Weights(truth.p[:, np.argsort(order)]))
+
+
+def _not_rescaled(trial: Trial) -> Array:
+    return trial.value(_as_given(trial.prediction), _as_given(trial.truth))
+
+
+def _not_clipped(trial: Trial) -> Array | None:
+    return None if trial.conventions.clip is None else trial.value(trial.prediction)
+
+
+def _clipped(limit: float) -> Rows:
+    return _two_sided(lambda trial: trial.value(Clipped(trial.prediction, Fraction(limit))))
+
+
+def _clipped_yes(limit: float, kind: type) -> Rows:
+    """Clipping a yes/no probability in floats, where 1 − limit rounds and so moves the loss of a no."""
+
+    def rows(trial: Trial) -> Array | None:
+        if not trial.conventions.binary:
+            return None
+        return trial.value(YesNo(trial.prediction.p[:, 1].clip(limit, float(kind(1 - limit)))))
+
+    return _two_sided(rows)
+
+
+def _clipped_then_rescaled(trial: Trial) -> Array:
+    return trial.value(Weights(trial.prediction.p.clip(1e-6, 1 - 1e-6)))
+
+
+def _log_floored(trial: Trial) -> Array:
+    return trial.value(Explicit(trial.prediction.p, trial.prediction.log_p.clip(-100)))
+
+
+_KERAS, _KAGGLE = "clipping at 1e-7, as Keras does", "clipping at 1e-15, as Kaggle does"
+_SKLEARN = "clipping at 2^-{}, as scikit-learn does in {}"
+
+# Each has what was done, how to get the same from xent, and the function that does it.
+SLIPS: list[tuple[str, str, Rows]] = [
+    ("swapped arguments: the prediction taken as the truth", "--true and --pred exchanged", _two_sided(_swapped)),
+    ("cross-entropy in place of KL", "xent xent", _cross_entropy_for_kl),
+    ("KL in place of cross-entropy: the truth's entropy is missing", "xent kl", _kl_for_cross_entropy),
+    ("softmax (or sigmoid) applied twice: probabilities taken for logits", "--logits", _softmax_twice),
+    ("logits rescaled as if they were probabilities", "--normalize in place of --logits", _logits_rescaled),
+    ("the binary formula on each class, averaged, in place of the categorical", "--binary", _binary_for_categorical),
+    (
+        "the binary formula on each class, summed, in place of the categorical",
+        "--binary --sum",
+        lambda trial: _binary_for_categorical(trial, summed=True),
+    ),
+    ("the categorical formula on yes/no probabilities: the terms for no are missing", "", _yes_terms_only),
+    ("columns taken to be in sorted label order, as scikit-learn does", "", _sorted_columns),
+    ("no rescaling: the numbers used as given, though they do not sum to 1", "", _not_rescaled),
+    ("no clipping", "no --clip", _not_clipped),
+    (_SKLEARN.format(52, "float64"), "--clip 2.220446049250313e-16", _clipped(2**-52)),
+    (_SKLEARN.format(23, "float32"), "--clip 1.1920928955078125e-7", _clipped(2**-23)),
+    (_KERAS, "--clip 1e-7", _clipped(1e-7)),
+    (_KERAS, "", _clipped_yes(1e-7, np.float32)),
+    (_KAGGLE, "--clip 1e-15", _clipped(1e-15)),
+    (_KAGGLE, "", _clipped_yes(1e-15, float)),
+    ("clipping at 1e-6, as older mljar does", "--clip 1e-6", _clipped(1e-6)),
+    ("clipping at 1e-6, as older mljar does", "", _two_sided(_clipped_then_rescaled)),
+    ("each log held above −100, as PyTorch's BCELoss does", "--clip 3.720075976020836e-44", _two_sided(_log_floored)),
+]
+
+
+def try_slips(trial: Trial) -> dict[int, Mean]:
+    """The mean that each slip gives on this batch, by its place in SLIPS."""
+    batch, means = trial.batch, {}
+    for place, (_, _, rows) in enumerate(SLIPS):
+        if (values := rows(trial)) is not None:
+            means[place] = Mean.of(batch.per_row(values), batch.weights)
+            if np.isnan(values.min()):  # such a slip gives NaN, which matches nothing
+                means[-1 - place] = Mean()
+    return means
+
+
+@dataclass(eq=False)
+class Candidate:
+    cause: str
+    option: str
+    value: float
+
+
+def from_slips(means: dict[int, Mean], summed: bool) -> list[Candidate]:
+    return [
+        Candidate(cause, option, means[place].sum if summed else means[place].value)
+        for place, (cause, option, _) in enumerate(SLIPS)
+        if place in means and -1 - place not in means
+    ]
+
+
+def from_divisors(mean: Mean, rows: int, classes: int, questions: int, summed: bool) -> list[Candidate]:
+    """The same row values, reduced in another way."""
+    value = mean.sum if summed else mean.value
+    candidates = [
+        Candidate("the mean in place of the sum", "no --sum", mean.value)
+        if summed
+        else Candidate("the sum in place of the mean", "--sum", mean.sum),
+        Candidate(f"the mean over the {classes} classes in place of their sum", "", value / classes),
+    ]
+    if questions > 1:
+        candidates.append(Candidate("the sum over each row's labels in place of their mean", "", value * questions))
+    if mean.divisor != rows * questions:
+        cause = "weights divided by the number of rows in place of their own sum, as Keras does"
+        candidates.append(Candidate(cause, "", mean.sum / (rows * questions)))
+    return candidates
+
+
+@dataclass(eq=False)
+class Expected:
+    """A value from elsewhere, as it was written."""
+
+    text: str
+    value: float
+    last_digit: float
+
+    def matches(self, value: float) -> bool:
+        if math.isinf(self.value) or math.isinf(value):
+            return value == self.value
+        tolerance = max(min(self.last_digit, 0.05), 1e-6 * abs(self.value))
+        return abs(value - self.value) <= tolerance * (1 + 1e-9)
+
+
+def explanations(expected: Expected, nats: float, unit: Unit, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Every single cause that gives the expected value; failing that, a cause together with another base."""
+    bases = {NATS: "--nats", BITS: "--bits", Unit(Fraction(10)): "--base 10"}
+    others = {other: option for other, option in bases.items() if other != unit}
+    single = [
+        Candidate(f"another base: logs to base {other.base_text}, which give {other.name}", option, other.of(nats))
+        for other, option in others.items()
+    ]
+    candidates = [*candidates, Candidate("a dropped minus sign", "", -nats)]
+    single += [replace(each, value=unit.of(each.value)) for each in candidates]
+    single.append(Candidate("the perplexity, which is e to the power of this in nats", "", float(np.exp(nats))))
+    double = [
+        Candidate(f"{each.cause}; and in {other.name}", each.option and f"{each.option} {option}", other.of(each.value))
+        for other, option in others.items()
+        for each in candidates
+        # With few digits to match, so many pairs would offer a coincidence.
+        if expected.last_digit <= 1e-2 * abs(expected.value)
+    ]
+    for group in (single, double):
+        if found := {each.cause: each for each in reversed(group) if expected.matches(each.value)}:
+            return sorted(found.values(), key=group.index)
+    return []

@@ -1,0 +1,1 @@
+"""A file, a sheet or many shards, as blocks of rows."""

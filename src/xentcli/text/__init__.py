@@ -1,0 +1,1 @@
+"""Typed numbers, lists and names."""

@@ -1,0 +1,43 @@
+"""The prefixes and suffixes that tools put round a class's name, as in p_cat, .pred_cat and P(cat)."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from xentcli.text.names import PREDICTION_WORDS, fold, words
+
+Affixes = tuple[str, str]
+
+_BOUNDARY = re.compile(r"(?<=[_. :/=(\[-])|(?<=[^\W\d])(?=\d)|(?<=[a-z])(?=[A-Z])")
+_SEPARATOR = re.compile(r"[_. :/-]")
+
+
+def cores(name: str) -> Iterator[tuple[Affixes, str]]:
+    """The ways in which a column's name may be a class's name with something before or after it."""
+    yield ("", ""), name
+    closing = name[-1] if name.endswith((")", "]")) else ""
+    for boundary in _BOUNDARY.finditer(name):
+        start = boundary.start()
+        if core := name[start : len(name) - len(closing)]:
+            yield (fold(name[:start]), closing), core
+    for separator in _SEPARATOR.finditer(name, 1):
+        yield ("", fold(name[separator.start() :])), name[: separator.start()]
+
+
+def families(names: dict[int, str]) -> dict[Affixes, dict[int, str]]:
+    """Columns grouped by what their names share, each with the part that is left."""
+    grouped: dict[Affixes, dict[int, str]] = defaultdict(dict)
+    for column, name in names.items():
+        for affixes, core in cores(name):
+            grouped[affixes][column] = core
+    return grouped
+
+
+def spellings(names: Sequence[str]) -> list[list[str]]:
+    """The names as they are, then without each prefix or suffix that they all share."""
+    found = [list(family.values()) for family in families(dict(enumerate(names))).values() if len(family) == len(names)]
+    prefix = os.path.commonprefix(list(names))  # noqa: RUF071 - of names, not paths
+    if prefix and prefix not in names and words(prefix) & PREDICTION_WORDS:
+        found.append([name[len(prefix) :] for name in names])
+    return found
