@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench fuzz
+.PHONY: demo test oldest bench fuzz
 
 demo: .venv/.base
 	$(BIN)/xent entropy examples/meals.csv
@@ -15,6 +15,13 @@ test: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+# The oldest libraries that pyproject.toml allows, and no pandas.
+oldest:
+	$(PYTHON) -m venv .venv/oldest
+	.venv/oldest/bin/pip install --quiet --editable . pytest mpmath \
+		$$(sed -n '/^dependencies/,/]/p' pyproject.toml | grep -o '[a-z-]*>=[0-9.]*' | sed 's/>=/==/')
+	.venv/oldest/bin/pytest tests/tables/test_without_pandas.py tests/text tests/render/test_output.py
 
 bench: .venv/.bench
 	$(BIN)/python benchmarks/run.py $(ARGS)

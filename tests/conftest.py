@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shlex
 import sys
 import threading
@@ -18,6 +19,12 @@ class Outcome:
     err: str
 
 
+def offers(refusal):
+    """The options to add, or the commands to run, that a refusal lists."""
+    lines = re.findall(r"(?m)^  ((?:--|xent ).*)", refusal if refusal.startswith("Error") else "")
+    return [shlex.join(shlex.split(line, comments=True)) for line in lines]
+
+
 def reject_constant(name):
     raise AssertionError(f"{name} is not JSON")
 
@@ -33,6 +40,19 @@ class Xent:
         return name
 
     def run(self, command, stdin=""):
+        outcome = self.run_alone(command, stdin)
+        if outcome.code in (1, 2):
+            self.follow_each_offer(command, stdin, outcome.err)
+        return outcome
+
+    def follow_each_offer(self, command, stdin, refusal):
+        """Whatever any refusal in any test suggests is run, and must answer."""
+        for offer in offers(refusal):
+            followed = offer.removeprefix("xent ") if offer.startswith("xent ") else f"{command} {offer}"
+            outcome = self.run_alone(followed, stdin)
+            assert outcome.code in (0, 3), f"{refusal}was followed by: xent {followed}\n{outcome.err}"
+
+    def run_alone(self, command, stdin):
         reading, writing = os.pipe()
 
         def feed():
@@ -59,6 +79,9 @@ class Xent:
 
     def json(self, command, stdin="", code=0):
         return json.loads(self.text(f"{command} --json", stdin, code), parse_constant=reject_constant)
+
+    def offers(self, command, stdin="", code=1):
+        return offers(self.refusal(command, stdin, code))
 
     def refusal(self, command, stdin="", code=1):
         outcome = self.run(command, stdin)

@@ -5,7 +5,8 @@ probability of yes. Classes match by name where both sides have names; rows alwa
 Answers are in nats unless `base` says otherwise.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,34 @@ from xentcli.core.arrays import Array
 from xentcli.core.distribution import Distribution
 from xentcli.core.splits import Split
 from xentcli.core.tally import Mean, merged
-from xentcli.inputs import in_process
-from xentcli.inputs.in_process import Matrix, api_errors, conventions_of, unit_of
-from xentcli.inputs.in_process_labels import feature_of, label_array, predictions_for, truth_from_labels
+from xentcli.errors import Fix, XentError
 from xentcli.parallel import ordered_map
+from xentcli.read import arrays
+from xentcli.read.array_labels import feature_of, label_array, predictions_for, truth_from_labels
+from xentcli.read.arrays import Matrix, conventions_of, unit_of
 
 Numbers = ArrayLike | Mapping[Any, float]
 Result = float | NDArray[np.float64]
+
+
+@contextmanager
+def _in_python_terms(*keywords: str) -> Iterator[None]:
+    """Fixes are spelled as those of the function's keywords, and infinity is an answer, not a warning."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except XentError as error:
+        fixes = [fix for fix in error.fixes if {name for name, value in fix.options.items() if value} <= set(keywords)]
+        lines = [_as_advice(fix) for fix in fixes if any(fix.options.values()) and not fix.command]
+        raise XentError(error.problem, "\n".join([*lines, error.advice]).strip()) from None
+
+
+def _as_advice(fix: Fix) -> str:
+    values = {name: value for name, value in fix.options.items() if value}
+    if fix.is_hint:
+        return f"To {fix.meaning}, give {', '.join(f'{name}=' for name in values)}."
+    keywords = (f"{name}={str(value).split(',') if name == 'classes' else value!r}" for name, value in values.items())
+    return f"Add {', '.join(keywords)} if {fix.meaning}."
 
 
 def self_information(p: Numbers, *, base: float | None = None, logits: bool = False, normalize: bool = False) -> Result:
@@ -31,7 +53,7 @@ def self_information(p: Numbers, *, base: float | None = None, logits: bool = Fa
     >>> self_information([0.5, 0.25], base=2)
     array([1., 2.])
     """
-    with api_errors():
+    with _in_python_terms("logits", "normalize"):
         events = Matrix.of(p, "p")
         conventions = conventions_of(logits, normalize, binary=logits and events.width == 1)
 
@@ -50,11 +72,11 @@ def entropy(p: Numbers, *, base: float | None = None, logits: bool = False, norm
     >>> entropy([[6, 0], [3, 3]]).round(4)
     array([0.    , 0.6931])
     """
-    with api_errors():
+    with _in_python_terms("logits", "normalize"):
         matrix = Matrix.of(p, "p")
-        # A lone 0 is a probability, since as a count it would be a distribution of nothing.
-        countable = not logits and (matrix.width > 1 or bool(matrix.array.all()))
-        counts = countable and (normalize or rules.all_whole(matrix.array))
+        counts = not logits and (rules.are_counts(matrix.array) or (normalize and bool(matrix.array.any())))
+        if counts and not normalize and matrix.array.size == 1 and matrix.array.max() > 1 and not matrix.is_named:
+            raise XentError(f"{matrix.array.item()} alone is neither a probability nor a distribution.")
         conventions = conventions_of(logits, normalize or counts, binary=matrix.width == 1 and not counts)
         nats = _gathered(
             lambda block: measures.entropy(matrix.distribution(block, conventions)), matrix, matrix.row_shape
@@ -104,9 +126,9 @@ def softmax(z: Numbers, *, temperature: float = 1) -> NDArray[np.float64]:
     >>> softmax([2, 1, 0.1]).round(4)
     array([0.659 , 0.2424, 0.0986])
     """
-    with api_errors():
+    with _in_python_terms():
         scores = Matrix.of(z, "z")
-        divisor = in_process.number_between("temperature", temperature, 0)
+        divisor = arrays.number_between("temperature", temperature, 0)
 
         def probabilities(block: slice) -> Array:
             with scores.rows(block) as values:
@@ -137,7 +159,7 @@ def log_loss(
     >>> round(log_loss(["win", "lose"], [[0.9, 0.1], [0.2, 0.8]], classes=["win", "lose"]), 4)
     0.1643
     """
-    with api_errors():
+    with _in_python_terms("logits", "normalize", "classes", "positive"):
         given = label_array(labels)
         prediction = predictions_for(given, pred)
         conventions = conventions_of(logits, normalize, clip, binary=prediction.width == 1)
@@ -145,12 +167,12 @@ def log_loss(
         truth: Callable[[slice], Distribution]
         if given.shape == prediction.array.shape and prediction.width > 1:  # one-hot or soft labels
             vectors = Matrix.of(labels if hasattr(labels, "axes") else given, "labels")
-            vectors, prediction = in_process.lined_up(vectors, prediction, logits)
+            vectors, prediction = arrays.lined_up(vectors, prediction, logits)
             truth = lambda block: vectors.distribution(block, conventions, truth=True)  # noqa: E731
         else:
             every = truth_from_labels(given, prediction, classes, positive)
             truth = lambda block: every.take(np.arange(*block.indices(rows)))  # noqa: E731
-        row_weights = in_process.row_weights(weights, rows)
+        row_weights = arrays.row_weights(weights, rows)
 
         def mean(block: slice) -> Mean:
             losses = measures.cross_entropy(truth(block), prediction.distribution(block, conventions))
@@ -167,7 +189,7 @@ def information_gain(
     >>> round(information_gain(["a", "a", "a", "b", "b", "b"], ["y", "y", "n", "n", "n", "n"]), 4)
     0.4591
     """
-    with api_errors():
+    with _in_python_terms():
         return unit_of(base).of(Split(feature_of(feature, target, weights)).gain)
 
 
@@ -180,8 +202,8 @@ def _two_sided(
     normalize: bool,
     clip: float | None,
 ) -> Result:
-    with api_errors():
-        truth, prediction = in_process.lined_up(Matrix.of(true, "true"), Matrix.of(pred, "pred"), logits)
+    with _in_python_terms("logits", "normalize"):
+        truth, prediction = arrays.lined_up(Matrix.of(true, "true"), Matrix.of(pred, "pred"), logits)
         conventions = conventions_of(logits, normalize, clip, binary=truth.width == 1)
 
         def rows(block: slice) -> Array:

@@ -1,12 +1,12 @@
 """A report as plain data. Every string in it is text: a renderer escapes it, and never interprets it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from xentcli.core.arrays import Array
-from xentcli.core.batch import TextColumn
-from xentcli.reports.picture import Panel
+if TYPE_CHECKING:  # --help does not wait for numpy
+    from xentcli.core.arrays import Array
+    from xentcli.core.batch import TextColumn
 
 Row = Sequence[str]
 
@@ -70,7 +70,7 @@ class Outline:
 
 
 Part = Formula | Grid | Equation | Facts | Paragraph | Outline
-Cells = Array | TextColumn | list[str]
+Cells: TypeAlias = "Array | TextColumn | list[str]"
 
 
 @dataclass(eq=False)
@@ -89,12 +89,40 @@ class Nested:
 
 
 @dataclass(eq=False)
+class Line:
+    name: str
+    x: "Array"
+    y: "Array"
+    style: str = "curve"  # or guide, markers, steps
+
+
+@dataclass(eq=False)
+class Panel:
+    title: str
+    x_label: str
+    y_label: str
+    lines: list[Line] = field(default_factory=list)
+    points: list[tuple[float, float, str]] = field(default_factory=list)
+    categories: Sequence[str] = ()  # down the side, for bars or intervals
+    bars: list[tuple[str, Sequence[float]]] = field(default_factory=list)
+    intervals: list[tuple[float, tuple[float, float] | None]] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class RowStream:
+    """Where rows go as they are read, in the formats that have no layout."""
+
+    text: Callable[[Sequence[Cells]], str]  # in any thread
+    write: Callable[[str], None]
+
+
+@dataclass(eq=False)
 class Report:
     measure: str
     unit: str
     parts: list[Part] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # a streamed report adds them as its last chunk is read
-    values: Iterable[Array] = ()  # for -q
+    notes: list[str] = field(default_factory=list)
+    values: Iterable["Array"] = ()  # for -q
     fields: dict[str, Any] = field(default_factory=dict)  # for JSON
     records: Records | None = None  # for CSV
     picture: list[Panel] = field(default_factory=list)

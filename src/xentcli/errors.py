@@ -1,8 +1,25 @@
 """The errors that a user can mend. Each says what is wrong, where, and what to do next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Protocol
+from types import EllipsisType
+from typing import NamedTuple, Protocol
+
+# True is a flag, a tuple repeats the option, None takes it away, and ... stands for a value that only the user knows.
+Setting = str | bool | tuple[str, ...] | EllipsisType | None
+
+
+class Fix(NamedTuple):
+    """A way out of a refusal, as data: the command spells `logits` as --logits, and the API as logits=True."""
+
+    meaning: str
+    options: Mapping[str, Setting]
+    command: str = ""  # another command, where this one answers the wrong question
+    overrules: bool = False  # it goes against the evidence, so it need only work, not be plausible
+
+    @property
+    def is_hint(self) -> bool:
+        return ... in self.options.values()
 
 
 class XentError(ValueError):
@@ -10,10 +27,11 @@ class XentError(ValueError):
 
     exit_code = 1
 
-    def __init__(self, problem: str, advice: str = "") -> None:
+    def __init__(self, problem: str, advice: str = "", fixes: Iterable[Fix] = ()) -> None:
         super().__init__(f"{problem}\n{advice}".strip())
         self.problem = problem
         self.advice = advice
+        self.fixes = list(fixes)  # likeliest first
 
 
 class UsageError(XentError):
@@ -25,8 +43,8 @@ class UsageError(XentError):
 class BadValue(XentError):
     """A fault at a row and column of a matrix, whose caller knows where that matrix came from."""
 
-    def __init__(self, row: int, column: int | None, problem: str, advice: str = "") -> None:
-        super().__init__(problem, advice)
+    def __init__(self, row: int, column: int | None, problem: str, advice: str = "", fixes: Iterable[Fix] = ()) -> None:
+        super().__init__(problem, advice, fixes)
         self.row = row
         self.column = column
 
@@ -41,4 +59,4 @@ def located(place: Place) -> Iterator[None]:
     try:
         yield
     except BadValue as bad:
-        raise XentError(f"{place(bad.row, bad.column)} {bad.problem}", bad.advice) from None
+        raise XentError(f"{place(bad.row, bad.column)} {bad.problem}", bad.advice, bad.fixes) from None

@@ -27,7 +27,7 @@ from known_model import draw_model
 from saved_keys import draw_keys
 from verdicts import REACHED, RIGHT, UNREACHABLE, WRONG, describe, judge
 
-from xentcli import cli
+from xentcli.cli import main as cli
 
 
 @dataclass

@@ -17,15 +17,17 @@ def test_files_shuffled_on_any_shared_key(xent, key):
     xent.write("a.csv", f"{key},target\n7,1\n8,0\n9,1\n")
     xent.write("b.csv", f"{key},p\n9,0.6\n7,0.9\n8,0.2\n")
     command = "xent --true a.csv --pred b.csv"
-    assert "different orders" in xent.refusal(command)
+    assert xent.value(command) == pytest.approx(LOSS)
     assert xent.value(f"{command} --id-col '{key}'") == pytest.approx(LOSS)
     assert xent.value(f"{command} --id-col none") == pytest.approx(float(-mpmath.log(0.6 * 0.1 * 0.2) / 3))
 
 
-def test_a_fresh_index_pairs_by_position(xent):
-    xent.write("a.csv", ",target\n2,1\n0,0\n1,1\n")
+def test_a_fresh_index_pairs_by_position_unless_the_other_is_its_shuffle(xent):
+    xent.write("a.csv", ",target\n7,1\n0,0\n4,1\n")
     xent.write("b.csv", ",p\n0,0.9\n1,0.2\n2,0.6\n")
     assert xent.value("xent --true a.csv --pred b.csv") == pytest.approx(LOSS)
+    xent.write("a.csv", ",target\n2,1\n0,0\n1,1\n")
+    assert sorted(xent.offers("xent --true a.csv --pred b.csv")) == ["--id-col ''", "--id-col none"]
 
 
 @pytest.mark.parametrize("fast", [False, True])
@@ -101,5 +103,5 @@ def test_a_spreadsheet_error_does_not_turn_measurements_into_categories(xent):
     assert "--categorical" in xent.refusal("gain", table)
 
 
-def test_joined_files_with_their_headers_are_refused(xent):
-    assert "line 4 repeats the header" in xent.refusal("gain", "sky,play\nsun,yes\nrain,no\n" * 2)
+def test_joined_files_lose_their_later_headers(xent):
+    assert xent.value("gain", "sky,play\nsun,yes\nrain,no\n" * 2) == 1

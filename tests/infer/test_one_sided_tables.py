@@ -1,7 +1,5 @@
 """Tables for entropy, selfinfo and softmax, and the observations that entropy counts."""
 
-import re
-
 import mpmath
 import pytest
 
@@ -24,7 +22,7 @@ ROWS, ONE = [entropy(1, 3), entropy(2, 3)], [entropy(1, 1, 2)]
         ("entropy", "id,label,cat,dog / 7,1,.25,.75 / 8,0,.4,.6", ROWS),
         ("entropy", "predict,p0,p1,fold / 1,.25,.75,0 / 1,.4,.6,1", ROWS),
         ("entropy", "name,x,y / a,1,3 / b,2,3", ROWS),
-        ("entropy", "yes,no / 1,3 / 2,3", ROWS),
+        ("entropy", "yes,no / 3,1 / 3,2", ROWS),
         ("entropy", 'text,probs / a,"[.25,.75]" / b,"[.4,.6]"', ROWS),
         ("entropy --binary", "y,p / 1,.25 / 0,.4", ROWS),
         ("entropy --columns", "word,a,b / x,1,2 / y,3,3", ROWS),
@@ -66,11 +64,7 @@ def test_the_one_reading_is_taken(xent, command, table, expected):
     ],
 )
 def test_each_option_that_a_refusal_offers_works(xent, table):
-    advice = xent.refusal("entropy", lines(table))
-    options = re.findall(r"--(?:observed --col \w+|col [\w,]+|[\w-]+)", advice)
-    assert options
-    for option in options:
-        assert xent.values(f"entropy {option}", lines(table))
+    assert xent.offers("entropy", lines(table))
 
 
 def test_observed_does_not_guess_at_a_default_header(xent):

@@ -183,3 +183,9 @@ def test_tree_is_nested_in_json(xent):
 )
 def test_bad_usage_exits_2(xent, options):
     assert options.split()[0] in xent.refusal(f"entropy 0.5 0.5 {options}", code=2)
+
+
+@every_command
+def test_markdown_formulas_have_no_backslash_that_github_would_drop(xent, command, stdin):
+    (formula,) = re.findall(r"(?m)^\$\$.*", xent.text(f"{command} --format markdown", stdin))
+    assert not re.search(r"\\[^a-zA-Z]", formula)

@@ -47,7 +47,7 @@ def test_names_stay_text(xent):
 
 def test_a_failed_run_leaves_the_old_picture(xent):
     xent.write("out.png", "old")
-    xent.refusal("entropy 0.5 0.6 --plot out.png")
+    xent.refusal("entropy 0.5 1/0 --plot out.png")
     assert "overwrite the input" in xent.refusal("entropy --bytes out.png --plot out.png", code=2)
     assert [path.read_text() for path in xent.folder.iterdir()] == ["old"]
 

@@ -58,17 +58,10 @@ def test_entropy(xent, option, unit, p, q, symbols):
     assert line(panel, "curve").y == close(DENSITIES[p].pdf(line(panel, "curve").x))
 
 
-crashes = pytest.mark.xfail(raises=TypeError, reason="The variance slip is tried on all the densities at once.")
-
-
 @in_each_unit
 @pytest.mark.parametrize(
     ("p", "q"),
-    [
-        ("uniform(1,2.5)", "uniform(-1,4)"),
-        pytest.param("normal(1,2)", "normal(-0.5,3)", marks=crashes),
-        pytest.param("exponential(3)", "exponential(0.8)", marks=crashes),
-    ],
+    [("uniform(1,2.5)", "uniform(-1,4)"), ("normal(1,2)", "normal(-0.5,3)"), ("exponential(3)", "exponential(0.8)")],
 )
 def test_several_entropies(xent, option, unit, p, q):
     both = np.array([DENSITIES[p].entropy(), DENSITIES[q].entropy()])

@@ -206,13 +206,13 @@ def test_the_classes_and_their_confusion(xent, case, command):
 
 @pytest.mark.parametrize("weighted", [False, True])
 def test_many_classes_are_cut_to_those_that_add_most(xent, weighted):
-    case = make(classes=[f"k{letter}" for letter in "abcdefghijklmno"], rows=200, weighted=weighted, skill=2.5)
+    case = make(classes=[f"k{letter}" for letter in "abcdefghijklmnopqrstuv"], rows=300, weighted=weighted, skill=2.5)
     expected, size = by_class(case, "xent"), "weight" if weighted else "rows"
     weight, loss = expected["weight"], expected["value"] / BIT
     table = read(xent, f"xent {case.options} --bits", case.stdin).table("precision")
     top = highest(weight * loss, len(table.names))
     assert (table.names, table[size], table["loss"]) == (list(case.classes[top]), cells(weight[top]), cells(loss[top]))
-    assert table.left_out == 15 - len(top)
+    assert table.left_out == 22 - len(top)
     assert table.rest[size] == shows(np.delete(weight, top).sum())
     assert table.rest["loss"] == shows(np.average(np.delete(loss, top), weights=np.delete(weight, top)))
     table = read(xent, f"xent {case.options} --all", case.stdin).table("precision")

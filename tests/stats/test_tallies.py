@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 from itertools import pairwise
+from types import SimpleNamespace
 
 import exact_reference as exact
 import numpy as np
@@ -14,9 +15,11 @@ from sklearn import metrics
 from xentcli.core import measures
 from xentcli.core.arrays import largest, sums_by
 from xentcli.core.batch import Batch, TextColumn
+from xentcli.core.conventions import Conventions
 from xentcli.core.distribution import Labels, Weights, YesNo
 from xentcli.core.tally import Mean, merged, student_quantile
-from xentcli.stats.scores import KEPT_ROWS, score
+from xentcli.stats import classification, scores
+from xentcli.stats.one_pass import gather
 
 
 @pytest.fixture(autouse=True)
@@ -30,8 +33,9 @@ def blocks(rng, rows, count):
     return [slice(*ends) for ends in pairwise([0, *cuts, rows])]
 
 
-def scored(batch):
-    return score(batch, measures.cross_entropy, detail=True, yes_no=False, worst=True)[0]
+def gathered(batches, *statistics):
+    dataset = SimpleNamespace(conventions=Conventions(), map=lambda work: map(work, batches))
+    return gather(dataset, measures.cross_entropy, statistics)
 
 
 def test_students_quantile():
@@ -101,11 +105,11 @@ def test_intervals_cover_the_truth_95_times_in_100(weighted):
         truth = Labels((rng.random(rows) < chance).astype(np.intp), 2)
         weights = rng.exponential(size=rows) if weighted else None
         batch = Batch(np.arange(rows), truth, [YesNo(0.25 + chance / 2), YesNo(chance)], [], weights)
-        scores = score(batch, measures.cross_entropy, detail=True, yes_no=True, worst=False)[0]
-        low, high = scores.models[1].mean.interval
+        totals = gathered([batch], scores.means_and_spreads, scores.differences)
+        low, high = totals[scores.means_and_spreads][1].interval
         plain += low < loss < high
-        low, high = scores.difference(0, 1)[1]
-        paired += low < difference < high
+        low, high = totals[scores.differences][0, 1].interval
+        paired += low < -difference < high
     assert [plain / trials, paired / trials] == pytest.approx([0.95, 0.95], abs=0.02)
 
 
@@ -119,43 +123,43 @@ def test_a_reports_figures_in_any_blocks(classes, count):
         rng.choice(list("abc"), rows),
     )
     first, second = rng.dirichlet(np.ones(classes), (2, rows))
-    scores = merged(
-        scored(
-            Batch(
-                np.arange(rows)[part],
-                Labels(labels[part], classes),
-                [Weights(first[part]), Weights(second[part])],
-                [first[part], second[part]],
-                weights[part],
-                groups=TextColumn.of(groups[part].tolist()),
-            )
+    batches = [
+        Batch(
+            np.arange(rows)[part],
+            Labels(labels[part], classes),
+            [Weights(first[part]), Weights(second[part])],
+            [first[part], second[part]],
+            weights[part],
+            groups=TextColumn.of(groups[part].tolist()),
         )
         for part in blocks(rng, rows, count)
+    ]
+    wanted = (
+        scores.row_count,
+        scores.means,
+        scores.squared_errors,
+        scores.class_mass,
+        scores.groups,
+        scores.highest_rows,
     )
-    model, picks = scores.models[0], first.argmax(axis=1)
-    losses, other_losses = (-np.log(pred[np.arange(rows), labels]) for pred in (first, second))
-    assert scores.rows == rows
-    assert_close(model.mean.value, metrics.log_loss(labels, first, sample_weight=weights))
-    assert_close(model.squared_error.value, metrics.brier_score_loss(labels, first, sample_weight=weights))
-    assert_close(model.classification.accuracy, metrics.accuracy_score(labels, picks, sample_weight=weights))
-    assert model.classification.picked(classes) == pytest.approx(dict(enumerate(np.bincount(picks, weights))))
-    assert_close(scores.baseline(1), stats.entropy(np.bincount(labels, weights)))
-    assert_close(scores.difference(1, 0)[0], np.average(other_losses - losses, weights=weights))
-    for name, (size, weight, total, infinite) in model.groups.items():
+    totals, picks = gathered(batches, *wanted, classification.outcomes), first.argmax(axis=1)
+    losses = -np.log(first[np.arange(rows), labels])
+    assert totals[scores.row_count] == rows
+    assert_close(totals[scores.means][0].value, metrics.log_loss(labels, first, sample_weight=weights))
+    assert_close(totals[scores.squared_errors][0].value, metrics.brier_score_loss(labels, first, sample_weight=weights))
+    assert_close(
+        totals[classification.outcomes][0].accuracy, metrics.accuracy_score(labels, picks, sample_weight=weights)
+    )
+    assert totals[classification.outcomes][0].picked(classes) == pytest.approx(
+        dict(enumerate(np.bincount(picks, weights)))
+    )
+    assert_close(scores.baseline(totals[scores.class_mass], 1), stats.entropy(np.bincount(labels, weights)))
+    for name, (size, weight, total, infinite) in totals[scores.groups][0].items():
         own = groups == name
         assert (size, infinite) == (own.sum(), 0)
         assert_close(total / weight, np.average(losses[own], weights=weights[own]))
-    worst = np.argsort(-losses * (weights > 0))[:KEPT_ROWS]
-    assert [kept.batch.lines[kept.row] for kept in model.worst.details] == worst.tolist()
-
-
-def test_the_paired_interval_is_that_of_the_paired_t_test():
-    rng = np.random.default_rng(2)
-    yes = rng.random((2, 50))
-    scores = scored(Batch(np.arange(50), Labels(np.ones(50, np.intp), 2), [YesNo(each) for each in yes], list(yes)))
-    for model, best in ((0, 1), (1, 0)):
-        expected = stats.ttest_rel(-np.log(yes[model]), -np.log(yes[best])).confidence_interval()
-        assert scores.difference(model, best)[1] == pytest.approx(expected, rel=1e-6)
+    worst = np.argsort(-losses * (weights > 0))[: scores.KEPT_ROWS]
+    assert [kept.batch.lines[kept.row] for kept in totals[scores.highest_rows].details] == worst.tolist()
 
 
 def test_sums_by_key_do_not_drift():

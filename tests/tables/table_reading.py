@@ -22,7 +22,7 @@ def blocks_of(path, *, fast, block_bytes=1 << 20, options=None):
         patch.object(delimited, "SMALL_FILE_BYTES", 0 if fast else 1 << 40),
         patch.object(scanned, "scan", scanned.scan if fast else lambda *_: None),
     ):
-        table = open_table(str(path), options or FileOptions())
+        table = open_table(stream.Stream(str(path)), options or FileOptions())
         blocks = [pending() for pending in table.blocks(range(len(table.columns)))]
         return table, [block for block in blocks if block.rows]
 

@@ -52,7 +52,7 @@ BAD_FILES = {
     "open quote in the first row": (b'y,p\n"1,0.5\n0,0.5\n', "line 2 has a quote that never closes"),
     "broken quote without a header": (b'"1"x,0.5\n0,0.5\n1,0.5\n', "line 1 has a quote"),
     "short first row": (b"a\t1\nb\t1\t2\nc\t3\t4\n", "line 1 has 2 cells"),
-    "one column of decimal commas": (b"p\n0,5\n0,25\n", "--delimiter"),
+    "one column of decimal commas": (b"p\n0,5\n0,25\n", "decimal commas"),
     "junk": (Random(0).randbytes(5000), "not UTF-8 text"),
     "workbook": (b"PK\x03\x04" + bytes(50), "Save it as CSV"),
     "old workbook": (b"\xd0\xcf\x11\xe0" + bytes(50), "Save it as CSV"),

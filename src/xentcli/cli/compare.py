@@ -1,9 +1,14 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from xentcli.cli import options
+from xentcli.cli import options as shared
 from xentcli.cli.argv import Command
+
+if TYPE_CHECKING:
+    from xentcli.document import Report
+    from xentcli.read.options import Options
+    from xentcli.reports.view import View
 
 EXAMPLES = """\b
 Examples:
@@ -15,10 +20,27 @@ Examples:
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="Predictions side by side, with a verdict.")
-@options.two_sides
-@options.flag("--gradient", "Set the slopes of cross-entropy and squared error side by side.")
+@shared.two_sides
+@shared.flag("--gradient", "Set the slopes of cross-entropy and squared error side by side.")
 def compare(**given: Any) -> None:
     """Rank predictions by cross-entropy. Each file, --pred or --pred-col is one model."""
-    from xentcli.cli import answers
+    from xentcli.cli.run import run
 
-    answers.compare(given)
+    run(given, _report)
+
+
+def _report(options: "Options", view: "View") -> "Report":
+    from xentcli.cli.run import has_stdin, require_two_sides
+    from xentcli.infer.two_sided import read_two_sides
+    from xentcli.read.dataset import Dataset
+    from xentcli.reports import continuous, table_compare, worked_compare
+
+    require_two_sides(options)
+    found = read_two_sides(options, several=True, has_stdin=has_stdin())
+    if not isinstance(found, Dataset):
+        return continuous.compare(found.truth, found.predictions, view)
+    if found.worked:
+        return worked_compare.of_one_truth(found, view)
+    if found.one_truth and len(found.models) == 1 and not found.weighted:
+        return worked_compare.of_many_rows(found, view)
+    return table_compare.of_table(found, view)

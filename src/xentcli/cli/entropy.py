@@ -1,9 +1,14 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from xentcli.cli import options
+from xentcli.cli import options as shared
 from xentcli.cli.argv import Command
+
+if TYPE_CHECKING:
+    from xentcli.document import Report
+    from xentcli.read.options import Options
+    from xentcli.reports.view import View
 
 EXAMPLES = """\b
 Examples:
@@ -18,13 +23,32 @@ Examples:
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="How uncertain a distribution is.")
 @click.argument("arguments", nargs=-1, metavar="[DIST... | TABLE]")
-@options.scale
-@options.flag("--observed", "Count the values of --col; without it, whole lines.")
+@shared.scale
+@shared.flag("--observed", "Count the values of --col; without it, whole lines.")
 @click.option("--text", metavar="STRING", help="Count the characters of STRING.")
-@options.flag("--bytes", "Count the bytes of a file.")
-@options.together(options.one_side, options.units, options.output, options.expect)
+@shared.flag("--bytes", "Count the bytes of a file.")
+@shared.together(shared.one_side, shared.units, shared.output, shared.expect)
 def entropy(**given: Any) -> None:
     """The entropy H of each distribution, with its maximum and its perplexity."""
-    from xentcli.cli import answers
+    from xentcli.cli.run import run
 
-    answers.entropy(given)
+    run(given, _report)
+
+
+def _report(options: "Options", view: "View") -> "Report":
+    from xentcli.cli.run import require_input
+    from xentcli.reports import entropy
+
+    require_input([*options.arguments, options.text is not None])
+    if options.observed or options.bytes or options.text is not None:
+        from xentcli.infer.observations import read_observations
+
+        return entropy.of_observations(read_observations(options), view)
+    from xentcli.infer.one_sided import read_one_side
+    from xentcli.read.vectors import VectorList
+
+    if isinstance(found := read_one_side(options, "distributions"), VectorList):
+        return entropy.of_vectors(found, view)
+    from xentcli.reports import continuous, entropy_rows
+
+    return continuous.entropy(found, view) if isinstance(found, list) else entropy_rows.of_rows(found, view)

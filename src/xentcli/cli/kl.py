@@ -1,9 +1,14 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from xentcli.cli import options
+from xentcli.cli import options as shared
 from xentcli.cli.argv import Command
+
+if TYPE_CHECKING:
+    from xentcli.document import Report
+    from xentcli.read.options import Options
+    from xentcli.reports.view import View
 
 EXAMPLES = """\b
 Examples:
@@ -15,9 +20,19 @@ Examples:
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="How far a prediction is from the truth.")
-@options.together(options.two_sides, options.expect)
+@shared.together(shared.two_sides, shared.expect)
 def kl(**given: Any) -> None:
     """The divergence KL(P||Q), with KL(Q||P) and Jensen-Shannon. On a table, its mean over the rows."""
-    from xentcli.cli import answers
+    from xentcli.cli.run import run
 
-    answers.kl(given)
+    run(given, _report)
+
+
+def _report(options: "Options", view: "View") -> "Report":
+    from xentcli.cli.run import require_two_sides
+    from xentcli.infer.two_sided import read_two_sides
+    from xentcli.reports.formulas import KL
+    from xentcli.reports.one_model import one_model
+
+    require_two_sides(options)
+    return one_model(KL, read_two_sides(options, divergence=True), view)

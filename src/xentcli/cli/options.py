@@ -106,6 +106,7 @@ expect = click.option("--expect", metavar="VALUE", help="Check a value from else
 scale = together(
     flag("--logits", "The numbers are raw scores: apply softmax, or sigmoid when binary."),
     flag("--logprobs", "The numbers are natural logs of probabilities."),
+    flag("--odds", "The numbers are decimal odds: take 1/x, and rescale."),
     flag("--normalize", "Rescale counts or weights to add up to 1."),
     flag("--binary", "Each entry is its own yes/no question."),
 )
@@ -118,7 +119,7 @@ files = together(
         "--encoding", metavar="NAME", callback=_encoding, help="For text that is not UTF-8: gbk, cp1252, utf-16."
     ),
 )
-weight_col = column("--weight-col", "A weight for each row.")
+weight_col = column("--weight-col", "A weight for each row, or none.")
 rows = together(
     flag("--columns", "Each column is one distribution, running downwards."),
     weight_col,
@@ -137,7 +138,7 @@ two_sides = together(
     classes,
     click.option("--true-col", metavar="COLS", help="The truth's columns: a name, a comma list or a glob."),
     click.option("--pred-col", metavar="COLS", multiple=True, help="A prediction's columns."),
-    column("--id-col", "The column that pairs the rows of two files, or none."),
+    column("--id-col", "The columns that pair the rows of two files: id, date,store, image=file or none."),
     click.option("--positive", metavar="L", help="The label that one probability is for."),
     click.option("--ignore-label", metavar="L", help="Leave out rows with this label, such as -100."),
     click.option("--class-weights", metavar="W", help="A weight for each class: 1,3 or cat=1,dog=3."),

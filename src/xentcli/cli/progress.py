@@ -53,7 +53,7 @@ def _start() -> "Progress":
 @contextmanager
 def showing_progress(wanted: bool = True) -> Iterator[None]:
     bar = _Bar()
-    stream.watcher = bar.advance if wanted and sys.stderr.isatty() else None
+    stream.watcher = bar.advance if wanted and sys.stderr and sys.stderr.isatty() else None
     try:
         yield
     finally:

@@ -1,9 +1,14 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from xentcli.cli import options
+from xentcli.cli import options as shared
 from xentcli.cli.argv import Command
+
+if TYPE_CHECKING:
+    from xentcli.document import Report
+    from xentcli.read.options import Options
+    from xentcli.reports.view import View
 
 EXAMPLES = """\b
 Examples:
@@ -15,9 +20,21 @@ Examples:
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="How surprising an event is: -log p.")
 @click.argument("arguments", nargs=-1, metavar="[P... | TABLE]")
-@options.together(options.scale, options.one_side, options.units, options.output)
+@shared.together(shared.scale, shared.one_side, shared.units, shared.output)
 def selfinfo(**given: Any) -> None:
     """The self-information -log p of each event; for several, their total, mean and perplexity."""
-    from xentcli.cli import answers
+    from xentcli.cli.run import run
 
-    answers.selfinfo(given)
+    run(given, _report)
+
+
+def _report(options: "Options", view: "View") -> "Report":
+    from xentcli.cli.run import require_input
+    from xentcli.infer.one_sided import read_one_side
+    from xentcli.read.dataset import Dataset
+    from xentcli.reports import selfinfo
+
+    require_input(options.arguments)
+    found = read_one_side(options, "events")
+    assert not isinstance(found, list)
+    return selfinfo.of_rows(found, view) if isinstance(found, Dataset) else selfinfo.of_vectors(found, view)

@@ -1,9 +1,14 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from xentcli.cli import options
+from xentcli.cli import options as shared
 from xentcli.cli.argv import Command
+
+if TYPE_CHECKING:
+    from xentcli.document import Report
+    from xentcli.read.options import Options
+    from xentcli.reports.view import View
 
 EXAMPLES = """\b
 Examples:
@@ -17,9 +22,19 @@ Examples:
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="Cross-entropy, or log loss, of a prediction.")
-@options.together(options.two_sides, options.expect)
+@shared.together(shared.two_sides, shared.expect)
 def xent(**given: Any) -> None:
     """Cross-entropy (log loss), split into entropy + KL. On a table, its mean over the rows."""
-    from xentcli.cli import answers
+    from xentcli.cli.run import run
 
-    answers.xent(given)
+    run(given, _report)
+
+
+def _report(options: "Options", view: "View") -> "Report":
+    from xentcli.cli.run import require_two_sides
+    from xentcli.infer.two_sided import read_two_sides
+    from xentcli.reports.formulas import CROSS_ENTROPY
+    from xentcli.reports.one_model import one_model
+
+    require_two_sides(options)
+    return one_model(CROSS_ENTROPY, read_two_sides(options), view)

@@ -1,6 +1,6 @@
 """Validated rows, as the inputs hand them to the core."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -28,6 +28,23 @@ class TextColumn:
 
     def __getitem__(self, rows: Array | slice) -> "TextColumn":
         return TextColumn(self.codes[rows], self.names)
+
+    def where(self, test: Callable[[str], object]) -> Array:
+        """For each row, whether its text passes a test."""
+        return np.array([bool(test(name)) for name in self.names], bool).take(self.codes)
+
+    def respelled(self, spelling: Callable[[str], str]) -> "TextColumn":
+        return TextColumn(self.codes, list(map(spelling, self.names)))
+
+    def merged(self, key: Callable[[str], str]) -> "TextColumn":
+        """With the names that share a key as one, under their first spelling."""
+        names = list(self.names)
+        keys = list(map(key, names))
+        if keys == names or len(set(keys)) == len(keys):
+            return self
+        distinct = TextColumn.of(keys)
+        firsts = np.unique(distinct.codes, return_index=True)[1]
+        return TextColumn(distinct.codes[self.codes], [names[first] for first in firsts.tolist()])
 
     def tolist(self) -> list[str]:
         # Names may be held outside Python, where fetching many at once is far cheaper.

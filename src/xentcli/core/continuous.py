@@ -95,6 +95,12 @@ class Density:
         return FAMILIES[self.family].extent(*map(to_float, self.parameters))
 
 
+@dataclass(frozen=True)
+class Densities:
+    truth: Density
+    predictions: list[Density]
+
+
 def _cross_entropy(truth: Density, prediction: Density) -> Fraction | float:
     if truth.family != prediction.family:
         problem = f"{truth.text} and {prediction.text} are from different families."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, TypeVar
 
-Scale = Literal["probabilities", "logits", "logprobs"]
+Scale = Literal["probabilities", "logits", "logprobs", "odds"]
 Nats = TypeVar("Nats")
 
 
@@ -20,7 +20,7 @@ def log_fraction(value: Fraction) -> float:
     return math.log(value.numerator) - math.log(value.denominator)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Conventions:
     scale: Scale = "probabilities"
     normalize: bool = False
@@ -28,11 +28,21 @@ class Conventions:
     clip: Fraction | None = None
     smooth: Fraction = Fraction(0)
     summed: bool = False
+    temperature: Fraction = Fraction(1)
+    events: bool = False  # each entry is a separate event, and they need not add up to 1
 
     @property
     def for_truth(self) -> "Conventions":
         """The truth is never logits and never clipped."""
         return Conventions(normalize=self.normalize, binary=self.binary)
+
+    @property
+    def are_logs(self) -> bool:
+        return self.scale in ("logits", "logprobs")
+
+    @property
+    def are_weights(self) -> bool:
+        return self.scale == "probabilities" and self.normalize
 
     @property
     def expects_probabilities(self) -> bool:

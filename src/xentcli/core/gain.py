@@ -57,6 +57,18 @@ def gains(cases: Cases, branches: Array, branch_count: int) -> tuple[Array, Arra
     return scaled / np.where(sizes > 0, sizes, 1) ** 2, np.bincount(node_of_arm, minlength=nodes)
 
 
+def known_gains(cases: Cases, branches: Array, branch_count: int, skipped: int | None) -> tuple[Array, Array]:
+    """As `gains`, on the cases outside the `skipped` branch, times their share of each node."""
+    if skipped is None or (is_known := branches != skipped).all():
+        return gains(cases, branches, branch_count)
+    if not is_known.any():
+        return np.zeros(cases.node_count), np.zeros(cases.node_count, np.intp)
+    known = cases.take(np.flatnonzero(is_known))
+    gain, arms = gains(known, branches[is_known], branch_count)
+    sizes = [sums_by(each.nodes, each.weights, cases.node_count) for each in (known, cases)]
+    return gain * sizes[0] / np.maximum(sizes[1], UNDERFLOW), arms
+
+
 def _cell_terms(counts: Array, arm_sizes: Array, class_sizes: Array, sizes: Array) -> Array:
     # Whole counts give exact cross-products, so an independent feature gains exactly 0.
     joint, product = counts * sizes, arm_sizes * class_sizes

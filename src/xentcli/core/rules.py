@@ -1,7 +1,10 @@
 """What counts as a distribution, for typed numbers, tables and arrays alike."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -9,11 +12,13 @@ from xentcli.core.arrays import Array, first_true, row_sums
 from xentcli.core.conventions import Conventions
 from xentcli.core.distribution import Clipped, Distribution, Explicit, Labels, Logits, Weights, YesNo
 from xentcli.core.exact import TypedLogits, TypedLogYes, is_typed, log_fractions, rational, to_floats
-from xentcli.errors import BadValue, XentError
+from xentcli.core.remedies import other_readings
+from xentcli.errors import BadValue, Fix, XentError
 
 MAX_CLASSES = 10_000_000
 WORTH_STATING = 1e-6  # a sum further than this from 1 is mentioned
-_USE_LOGITS = "If these are a model's raw scores, add --logits; if they are natural logs, --logprobs."
+_MANY_CLASSES, _MOST_ROUNDED_AWAY = 20, 0.2
+_USE_LOGITS = Fix("they are raw scores, as a network gives them", {"logits": True, "logprobs": None})
 
 
 def sum_tolerance(classes: int) -> float:
@@ -23,6 +28,20 @@ def sum_tolerance(classes: int) -> float:
 
 def sums_to_one(totals: Array, classes: int) -> Array:
     close: Array = abs(totals - 1) <= sum_tolerance(classes)
+    return close
+
+
+def rows_sum_to_one(values: Array, totals: Array) -> Array:
+    """With many classes, rounding to few decimals can also move a sum well away from 1."""
+    close = sums_to_one(totals, values.shape[1])
+    if values.shape[1] < _MANY_CLASSES or close.all():
+        return close
+    rows = np.flatnonzero(~close & (abs(totals - 1) <= _MOST_ROUNDED_AWAY + 1e-9))
+    cells, gaps = to_floats(values[rows]), totals[rows] - 1
+    movable = np.where(gaps > 0, np.count_nonzero(cells, axis=1), values.shape[1])  # a 0 was not rounded up
+    for decimals in range(1, 8):
+        is_rounded = (abs(cells.round(decimals) - cells) <= 1e-7 * cells).all(axis=1)
+        close[rows] |= is_rounded & (abs(gaps) <= movable * 0.5 * 10.0**-decimals + 1e-9)
     return close
 
 
@@ -38,22 +57,46 @@ def all_whole(values: Array) -> bool:
     return values.dtype.kind != "f" or all((part == np.floor(part)).all() for part in (values.flat[:64], values))
 
 
+def are_counts(values: Array) -> bool:
+    """Whole numbers, which `entropy` rescales without being asked. A lone 0 is a probability."""
+    return all_whole(values) and bool(values.any() if values.shape[-1:] > (1,) else values.all())
+
+
 def distribution(values: Array, conventions: Conventions, *, truth: bool = False) -> Distribution:
     """Validate a matrix with one distribution a row; under `binary`, one yes/no question an entry."""
     check_class_count(values.shape[1])
+    if conventions.events:
+        return _events(values, replace(conventions, events=False))
     if truth:
         conventions = conventions.for_truth
-    if not is_typed(values) and (conventions.binary or conventions.scale == "probabilities"):
+    if not is_typed(values) and (conventions.binary or conventions.scale in ("probabilities", "odds")):
         values = values.astype(float, copy=False)
+    if conventions.scale == "odds":
+        values = _implied_by_odds(values)
+        conventions = replace(conventions, scale="probabilities", normalize=True)
     if conventions.binary:
         result = _yes_no(values, conventions, truth)
     elif conventions.scale == "logits":
-        result = logits(values)
+        result = logits(values, conventions.temperature)
     elif conventions.scale == "logprobs":
         result = _from_logprobs(values, conventions)
     else:
         result = _from_weights(values, conventions, truth)
     return result if conventions.clip is None else Clipped(result, conventions.clip)
+
+
+def _events(values: Array, conventions: Conventions) -> Distribution:
+    """Separate events in the shape of a distribution."""
+    logs = event_logs(values, conventions)
+    if conventions.expects_probabilities:
+        return Explicit(to_floats(values), logs, values if is_typed(values) else None)
+    return Explicit(np.exp(logs), logs)
+
+
+def _implied_by_odds(odds: Array) -> Array:
+    _refuse_nan(odds)
+    _refuse(odds, (odds < 1) | (odds == np.inf), "is {}, but decimal odds are finite and at least 1.")
+    return 1 / odds
 
 
 def event_logs(values: Array, conventions: Conventions) -> Array:
@@ -62,7 +105,7 @@ def event_logs(values: Array, conventions: Conventions) -> Array:
         _check_logprobs(values)
         return to_floats(values).astype(float)
     if conventions.expects_probabilities:
-        _check_unit_range(values, f"{_USE_LOGITS} For counts, add --normalize.")
+        _check_unit_range(values, truth=False)
         return log_fractions(values) if is_typed(values) else np.log(values, dtype=float)
     logs = distribution(values, conventions).log_p
     return logs[:, 1].reshape(values.shape) if conventions.binary else logs
@@ -119,15 +162,11 @@ def check_total_weight(total: float) -> None:
 def _from_weights(values: Array, conventions: Conventions, truth: bool) -> Distribution:
     if not values.min() >= 0:
         _refuse_nan(values)
-        advice = (
-            "The truth is never read as logits: turn them into probabilities with softmax first."
-            if truth
-            else _USE_LOGITS
-        )
-        _refuse(values, values < 0, "is {}, and a probability cannot be negative.", advice)
+        remedies = partial(other_readings, values, truth=truth)
+        _refuse(values, values < 0, "is {}, and a probability cannot be negative.", fixes=remedies)
     totals = to_floats(values.sum(axis=1)) if is_typed(values) else row_sums(values)
     if totals.max() == np.inf:
-        _refuse(values, values == np.inf, "is {}, which is not a probability.", _USE_LOGITS)
+        _refuse(values, values == np.inf, "is {}, which is not a probability.", fixes=lambda _: [_USE_LOGITS])
     if not conventions.normalize:
         _check_sums(values, totals, truth)
     elif totals.min() == 0 and (empty := (values == 0).all(axis=1)).any():
@@ -143,16 +182,11 @@ def _from_weights(values: Array, conventions: Conventions, truth: bool) -> Distr
 
 
 def _check_sums(values: Array, totals: Array, truth: bool) -> None:
-    if (close := sums_to_one(totals, values.shape[1])).all():
-        return
-    row = int(close.argmin())
-    remedies = ["--normalize to rescale counts or weights"] if totals[row] > 0 else []
-    if not truth:
-        remedies.append("--logits if these are raw scores")
-    if values[row].max() <= 1:
-        remedies.append("--binary if each is its own yes/no probability")
-    advice = f"Add {', or '.join(remedies)}." if remedies else ""
-    raise BadValue(row, None, f"adds up to {totals[row]:.10g}, not 1.", advice)
+    if not (close := rows_sum_to_one(values, totals)).all():
+        row = int(close.argmin())
+        advice = "Most other rows do, so check this one." if close.mean() > 0.5 else ""
+        fixes = other_readings(values, row, truth=truth)
+        raise BadValue(row, None, f"adds up to {totals[row]:.10g}, not 1.", advice, fixes)
 
 
 def _from_logprobs(values: Array, conventions: Conventions) -> Distribution:
@@ -164,8 +198,8 @@ def _from_logprobs(values: Array, conventions: Conventions) -> Distribution:
     if not (close := sums_to_one(result.totals, result.classes)).all():
         row = int(close.argmin())
         problem = f"holds logs of probabilities that add up to {result.totals[row]:.10g}, not 1."
-        advice = "Add --normalize to rescale them, or --binary if each is its own yes/no probability."
-        raise BadValue(row, None, problem, advice)
+        binary = Fix("each entry is its own yes/no question", {"binary": True})
+        raise BadValue(row, None, problem, fixes=[Fix("they are to be rescaled", {"normalize": True}), binary])
     return result
 
 
@@ -177,8 +211,7 @@ def _yes_no(values: Array, conventions: Conventions, truth: bool) -> Distributio
     if conventions.scale == "logprobs":
         _check_logprobs(values)
         return TypedLogYes(entries) if is_typed(values) else _from_log_yes(entries)
-    advice = f"{_USE_LOGITS} Write a percentage as 80%."
-    _check_unit_range(values, "A yes/no truth is 0, 1 or a number between." if truth else advice)
+    _check_unit_range(values, truth=truth)
     if is_typed(values):
         return rational(np.column_stack((1 - entries, entries)))
     if truth and all_whole(entries):
@@ -199,27 +232,31 @@ def _check_logits(values: Array) -> None:
         _refuse_nan(values)
 
 
-def _check_unit_range(values: Array, advice: str) -> None:
+def _check_unit_range(values: Array, *, truth: bool) -> None:
     if not (values.min() >= 0 and values.max() <= 1):
         _refuse_nan(values)
-        _refuse(values, (values < 0) | (values > 1), "is {}, but a probability is between 0 and 1.", advice)
+        advice = "Write a percentage as 80%." if values.min() >= 0 and values.max() <= 100 and not truth else ""
+        remedies = partial(other_readings, values, truth=truth, separate=True)
+        _refuse(values, (values < 0) | (values > 1), "is {}, but a probability is between 0 and 1.", advice, remedies)
 
 
 def _check_logprobs(values: Array) -> None:
     if not values.max() <= 0:
         _refuse_nan(values)
-        advice = "If these are raw scores, use --logits; if they are probabilities, drop --logprobs."
-        _refuse(values, values > 0, "is {}, but the log of a probability is never above 0.", advice)
+        fixes = [Fix("they are probabilities", {"logprobs": None}), _USE_LOGITS]
+        _refuse(values, values > 0, "is {}, but the log of a probability is never above 0.", fixes=lambda _: fixes)
 
 
 def _refuse_nan(values: Array) -> None:
     _refuse(values, values != values, "is NaN, which is not a number.")
 
 
-def _refuse(values: Array, faults: Array, problem: str, advice: str = "") -> None:
+def _refuse(
+    values: Array, faults: Array, problem: str, advice: str = "", fixes: Callable[[int], Sequence[Fix]] = lambda row: ()
+) -> None:
     if faults.any():
         row, column = first_true(faults)
-        raise BadValue(row, column, problem.format(_spelled(values[row, column])), advice)
+        raise BadValue(row, column, problem.format(_spelled(values[row, column])), advice, fixes(row))
 
 
 def _spelled(value: Fraction | float) -> str:
@@ -227,3 +264,15 @@ def _spelled(value: Fraction | float) -> str:
         decimal = Decimal(value.numerator) / value.denominator
         return f"{decimal:g}" if decimal == value and abs(value) < 1e15 else f"{decimal:.6g}"
     return repr(float(value)).removesuffix(".0")
+
+
+def looks_softmaxed(given: Array, conventions: Conventions) -> bool:
+    """Whether these logits are already probabilities. The first rows are enough to tell."""
+    if conventions.scale != "logits":
+        return False
+    values = to_floats(given[:100])
+    if not (values[0].min() >= 0 and values.min() >= 0 and values.max() <= 1):
+        return False
+    if conventions.binary:
+        return values.size >= 20
+    return bool(np.all(sums_to_one(row_sums(values), values.shape[1])))

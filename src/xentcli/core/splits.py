@@ -7,7 +7,7 @@ import numpy as np
 
 from xentcli.core.arrays import Array, lazy, sums_by
 from xentcli.core.distribution import Weights
-from xentcli.core.gain import Cases, best_thresholds, gains, known_in_order, threshold_branches
+from xentcli.core.gain import Cases, best_thresholds, known_gains, known_in_order, threshold_branches
 from xentcli.core.measures import entropy
 from xentcli.core.rules import all_whole, check_total_weight
 
@@ -22,6 +22,7 @@ class Feature:
     values: Array
     categories: Sequence[str] | None
     cases: Cases
+    skipped_branch: int | None = None  # that of its missing values, if those are left out as C4.5 does
 
 
 def are_measurements(values: Array, rows: float) -> bool:
@@ -45,13 +46,34 @@ class Split:
             self.branches, self.branch_count = threshold_branches(feature.values, thresholds), 3
         else:
             self.branches, self.branch_count = feature.values, len(feature.categories)
-        self.gain = float(gains(feature.cases, self.branches, self.branch_count)[0][0])
+        self.gain = float(known_gains(feature.cases, self.branches, self.branch_count, feature.skipped_branch)[0][0])
 
     @lazy
     def sizes(self) -> Array:
         sizes = sums_by(self.branches, self.feature.cases.weights, self.branch_count)
         check_total_weight(sizes.sum())
         return sizes
+
+    @lazy
+    def known_sizes(self) -> Array:
+        return np.where(np.arange(self.branch_count) == self.feature.skipped_branch, 0, self.sizes)
+
+    @lazy
+    def class_counts(self) -> Array:
+        """Of the cases that are not skipped."""
+        cases = self.feature.cases
+        if self.feature.skipped_branch is not None:
+            cases = cases.take(np.flatnonzero(self.branches != self.feature.skipped_branch))
+        return sums_by(cases.classes, cases.weights, cases.class_count)
+
+    @property
+    def entropy_left(self) -> float:
+        """H(D|A)"""
+        if not self.known_sizes.any():
+            return 0.0
+        whole = entropy_of_counts(self.class_counts)
+        left = whole - self.gain * float(self.sizes.sum() / self.known_sizes.sum())
+        return left if left > 1e-14 * whole else 0.0
 
     @lazy
     def split_entropy(self) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xentcli.core.arrays import Array, compact, sums_by
-from xentcli.core.gain import Cases, best_thresholds, gains, known_in_order, threshold_branches
+from xentcli.core.gain import Cases, best_thresholds, known_gains, known_in_order, threshold_branches
 from xentcli.core.splits import Feature, beats
 
 LEAF = -1
@@ -49,7 +49,9 @@ def grow(features: Sequence[Feature], max_depth: int | None) -> Tree:
     """Split until a node is pure or no feature tells its rows apart. The features share their cases."""
     cases = features[0].cases
     rows = np.arange(len(cases.nodes))
-    orders = {i: known_in_order(each.values) for i, each in enumerate(features) if each.categories is None}
+    ranks = {i: _ranks(each.values) for i, each in enumerate(features) if each.categories is None}
+    skipped = np.array([-1 if each.skipped_branch is None else each.skipped_branch for each in features])
+    lightest = 1.0 if cases.weights is None else cases.weights.min()
     widest = max(3, *(len(each.categories or ()) for each in features))
     branch = np.zeros(1, np.intp)
     levels: list[Level] = []
@@ -61,14 +63,16 @@ def grow(features: Sequence[Feature], max_depth: int | None) -> Tree:
         classes = cells % cases.class_count
 
         mixed = (np.diff(first_count) > 1) & (len(levels) != max_depth)
+        mixed &= np.add.reduceat(counts, first_count[:-1]) >= 2 * lightest * (1 - 1e-9)  # not just shares of rows
         active = np.flatnonzero(mixed[cases.nodes])
         rows, cases = rows[active], cases.take(active)
-        feature, gain, threshold, branches = _choose(features, cases, rows, orders)
+        feature, gain, threshold, branches = _choose(features, cases, rows, ranks)
 
         active = np.flatnonzero(feature[cases.nodes] != LEAF)
         rows, cases = rows[active], cases.take(active)
-        children, cases.nodes = compact(cases.nodes * widest + branches[active], nodes * widest)
-        cases.node_count = len(children)
+        is_unknown = branches[active] == skipped[feature[cases.nodes]]
+        children, child_of = compact((cases.nodes * widest + branches[active])[~is_unknown], nodes * widest)
+        rows, cases = _sent_down(rows, cases, is_unknown, child_of, children // widest)
         first_child = np.searchsorted(children // widest, np.arange(nodes + 1))
         columns = branch, first_count, classes, counts, feature, gain, threshold, first_child
         levels.append(Level(*(column.tolist() for column in columns)))
@@ -76,8 +80,31 @@ def grow(features: Sequence[Feature], max_depth: int | None) -> Tree:
     return Tree(features, levels)
 
 
+def _ranks(values: Array) -> Array:
+    """Each value's place from the smallest up, and -1 if it is missing."""
+    ranks, order = np.full(len(values), -1), known_in_order(values)
+    ranks[order] = np.arange(len(order))
+    return ranks
+
+
+def _sent_down(rows: Array, cases: Cases, is_unknown: Array, child_of: Array, parents: Array) -> tuple[Array, Cases]:
+    """The next level's cases. One whose value is unknown goes down every branch, by that branch's share."""
+    if not is_unknown.any():
+        return rows, Cases(child_of, len(parents), cases.classes, cases.class_count, cases.weights)
+    weights = np.ones(len(rows)) if cases.weights is None else cases.weights
+    known, unknown = np.flatnonzero(~is_unknown), np.flatnonzero(is_unknown)
+    sizes = sums_by(child_of, weights[known])
+    shares = sizes / sums_by(parents, sizes)[parents]
+    first, end = (np.searchsorted(parents, cases.nodes[unknown], side) for side in ("left", "right"))
+    copies = np.repeat(unknown, end - first)
+    children = np.arange(len(copies)) - np.repeat(np.cumsum(end - first) - end, end - first)
+    taken, nodes = np.concatenate((known, copies)), np.concatenate((child_of, children))
+    weights = np.concatenate((weights[known], weights[copies] * shares[children]))
+    return rows[taken], Cases(nodes, len(parents), cases.classes[taken], cases.class_count, weights)
+
+
 def _choose(
-    features: Sequence[Feature], cases: Cases, rows: Array, orders: dict[int, Array]
+    features: Sequence[Feature], cases: Cases, rows: Array, ranks: dict[int, Array]
 ) -> tuple[Array, Array, Array, Array]:
     """Each node's best feature, gain and threshold, and the branch that each row then takes."""
     best = np.full(cases.node_count, LEAF)
@@ -85,21 +112,18 @@ def _choose(
     best_branches = np.zeros(len(rows), np.intp)
     if not len(rows):
         return best, best_gain, best_threshold, best_branches
-    place = np.full(len(features[0].values), -1)
-    place[rows] = np.arange(len(rows))
     for index, feature in enumerate(features):
         values = feature.values[rows]
         if feature.categories is None:
-            order = place[orders[index]]
-            order = order[order >= 0]
-            order = order[np.argsort(cases.nodes[order], kind="stable")]
-            orders[index] = rows[order]
+            rank = ranks[index][rows]
+            order = np.flatnonzero(rank >= 0)
+            order = order[np.argsort(cases.nodes[order] * len(feature.values) + rank[order])]
             thresholds = best_thresholds(cases.take(order), values[order])
             branches, branch_count = threshold_branches(values, thresholds[cases.nodes]), 3
         else:
             thresholds = np.full(cases.node_count, np.nan)
             branches, branch_count = values, len(feature.categories)
-        gain, arms = gains(cases, branches, branch_count)
+        gain, arms = known_gains(cases, branches, branch_count, feature.skipped_branch)
         wins = (arms > 1) & beats(gain, best_gain)
         best[wins], best_gain[wins], best_threshold[wins] = index, gain[wins], thresholds[wins]
         np.copyto(best_branches, branches, where=wins[cases.nodes])

@@ -1,15 +1,13 @@
 """CSV, and the bare numbers of -q. Both are at full precision, and streamed."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
 
-from xentcli.core.arrays import Array
 from xentcli.core.batch import TextColumn
 from xentcli.document import Cells, Records
-from xentcli.parallel import ordered_map
 from xentcli.render.text import visible
 
 _FEW_ROWS = 2000  # fewer are quicker to write than pyarrow is to import
@@ -30,22 +28,24 @@ def number_cell(value: float) -> str:
     return "" if value != value else repr(value + 0).removesuffix(".0")
 
 
+def header_line(names: Sequence[str]) -> str:
+    return ",".join(map(text_cell, names)) + "\n"
+
+
 def csv_pieces(records: Records) -> Iterator[str]:
-    chunks = ordered_map(_lines, records.chunks)
-    first = next(chunks, "")  # a fault in the first block then leaves nothing on stdout
-    return chain([",".join(map(text_cell, records.header)) + "\n", first], chunks)
+    return chain([header_line(records.header)], map(lines, records.chunks))
 
 
-def number_pieces(values: Iterable[Array]) -> Iterator[str]:
-    return ordered_map(lambda chunk: _lines([chunk]), values)
+def number_lines(values: Cells) -> str:
+    return lines([np.ravel(values)])  # type: ignore[arg-type]
 
 
-def _lines(chunk: Sequence[Cells]) -> str:
+def lines(chunk: Sequence[Cells]) -> str:
     if isinstance(matrix := chunk[-1], np.ndarray) and matrix.ndim == 2 and matrix.shape[1] > 20:
         # Wide rows are written as one long column, and then folded.
-        numbers = _lines([matrix.ravel()]).split("\n")
+        numbers = lines([matrix.ravel()]).split("\n")
         width = matrix.shape[1]
-        starts = _lines(chunk[:-1]).split("\n")[:-1]
+        starts = lines(chunk[:-1]).split("\n")[:-1]
         return "".join(
             f"{start},{','.join(numbers[row * width : (row + 1) * width])}\n" for row, start in enumerate(starts)
         )
@@ -77,11 +77,12 @@ def _lines_by_arrow(columns: list[Cells]) -> str:
         plain = arrow.compute(
             "match_substring_regex", arrow.from_texts(coded.names), options=("MatchSubstringOptions", _PLAIN_NAME)
         )
-        return arrow.from_coded(
+        return arrow.from_text_column(
             TextColumn(coded.codes, list(map(text_cell, coded.names))) if plain.false_count else coded
         )
 
     comma, line_feed, nothing = arrow.from_texts([",", "\n", ""])
     *others, last = map(strings, columns)
     ended = arrow.compute("binary_join_element_wise", last, nothing, line_feed)
-    return arrow.concatenated(arrow.compute("binary_join_element_wise", *others, ended, comma) if others else ended)
+    rows = arrow.compute("binary_join_element_wise", *others, ended, comma) if others else ended
+    return arrow.utf8_bytes(rows).decode()

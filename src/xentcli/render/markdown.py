@@ -33,7 +33,7 @@ def lines(report: Report) -> Iterator[str]:
 def _part(part: Part) -> Iterator[str]:
     match part:
         case Formula(title, _, latex):
-            yield from (f"### {title}", "", f"$${latex}$$")
+            yield from (f"### {title}", "", f"$${_without_escaped_marks(latex)}$$")
         case Grid(columns, rows, footer, title):
             yield from (f"**{escape(title)}**", "") if title else ()
             yield _row([column.name for column in columns])
@@ -49,6 +49,11 @@ def _part(part: Part) -> Iterator[str]:
         case Outline():
             # An indented block has no fence for a name to close.
             yield from ("    " + visible(line) for line in drawn(part))
+
+
+def _without_escaped_marks(latex: str) -> str:
+    """GitHub takes a backslash before punctuation as Markdown's, and drops it."""
+    return latex.replace(r"\,\|\,", r"\parallel").replace(r" \, ", " ")
 
 
 def _rows(columns: Sequence[Sequence[str]]) -> str:

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager, rc_context
+from matplotlib import font_manager, style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from rich.cells import cell_len, set_cell_size
 
+from xentcli.document import Panel
 from xentcli.errors import XentError
 from xentcli.render.text import visible
-from xentcli.reports.picture import Panel
 
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"]  # Okabe and Ito's, for colour blindness
 _CJK_FONTS = [
@@ -52,7 +52,7 @@ def save(panels: list[Panel], path: Path) -> list[str]:
         "axes.titlesize": 11,
     }
     image, kind = BytesIO(), path.suffix[1:].lower()
-    with rc_context(settings), warnings.catch_warnings(record=True) as caught:  # type: ignore[arg-type]
+    with style.context(["default", settings]), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         tallest = max(len(panel.categories) * max(len(panel.bars) * 0.14, 0.26) for panel in panels)
         figure = Figure(figsize=(1.5 + 5 * len(panels), max(4, 1.4 + tallest)), layout="constrained")

@@ -4,12 +4,14 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from xentcli.document import Column, Grid
-from xentcli.inputs.reading import Reading
-from xentcli.reports.view import View, counted, percent
-from xentcli.stats.scores import Classification
+import numpy as np
 
-_MOST_CLASSES = 12
+from xentcli.document import Column, Grid
+from xentcli.read.dataset import Dataset
+from xentcli.reports.terms import leading
+from xentcli.reports.view import View, percent
+from xentcli.stats.classification import Classification
+
 _BESIDE = 3  # up to this many classes, the confusion matrix shares the table
 
 
@@ -24,10 +26,10 @@ class ClassFigures:
     f1: float | None
 
 
-def class_figures(tally: Classification, reading: Reading) -> list[ClassFigures]:
+def class_figures(tally: Classification, dataset: Dataset) -> list[ClassFigures]:
     """For a multi-label table, one for each question, with yes as its class."""
-    multi_label = bool(reading.questions)
-    names = reading.questions or reading.classes
+    multi_label = bool(dataset.questions)
+    names = dataset.questions or dataset.classes
     picked = tally.picked(2 * len(names) if multi_label else len(names))
     sums: dict[int, list[float]] = defaultdict(lambda: [0.0] * 4)  # weight, loss, true, hits
     for key, (weight, loss, infinite) in tally.outcomes.items():
@@ -50,25 +52,25 @@ def class_figures(tally: Classification, reading: Reading) -> list[ClassFigures]
     return figures
 
 
-def class_grids(view: View, reading: Reading, tally: Classification, noun: str) -> list[Grid]:
-    figures, title, footer = class_figures(tally, reading), "", []
+def class_grids(view: View, dataset: Dataset, tally: Classification, noun: str) -> list[Grid]:
+    figures, title, footer = class_figures(tally, dataset), "", []
     if not figures:
         return []
 
     def amount(weight: float) -> str:
-        return view.given(round(weight, 4)) if reading.weighted else f"{weight:,.0f}"
+        return view.given(round(weight, 4)) if dataset.weighted else f"{weight:,.0f}"
 
-    if len(figures) > _MOST_CLASSES and not view.every_row:
-        ranked = sorted(figures, key=lambda each: -each.loss * each.weight if each.weight else 0)
-        figures, rest = ranked[:8], ranked[8:]
+    shown, others = leading(view, np.array([each.loss * each.weight if each.weight else 0 for each in figures]))
+    if others:
+        figures, rest = [figures[i] for i in shown], [figures[i] for i in np.delete(np.arange(len(figures)), shown)]
         weight = sum(each.weight for each in rest)
         loss = sum(each.loss * each.weight for each in rest if each.weight) / weight if weight else math.nan
         title, footer = (
             f"The classes that add most to the {noun}",
-            [[counted(len(rest), "other"), amount(weight), view.info(loss), "", "", ""]],
+            [[others, amount(weight), view.info(loss), "", "", ""]],
         )
-    first = Column("question" if reading.questions else "true class", is_text=True)
-    columns = [first, *map(Column, ("weight" if reading.weighted else "rows", noun, "precision", "recall", "F1"))]
+    first = Column("question" if dataset.questions else "true class", is_text=True)
+    columns = [first, *map(Column, ("weight" if dataset.weighted else "rows", noun, "precision", "recall", "F1"))]
     rows = [
         [
             each.name,
@@ -80,7 +82,7 @@ def class_grids(view: View, reading: Reading, tally: Classification, noun: str) 
     ]
     if tally.confusion is None:
         return [Grid(columns, rows, list(footer), title)]
-    cells, count = {key: weight for key, (weight,) in tally.confusion.items()}, len(reading.classes)
+    cells, count = {key: weight for key, (weight,) in tally.confusion.items()}, len(dataset.classes)
     matrix = [[amount(cells.get(true.index * count + pick.index, 0)) for pick in figures] for true in figures]
     if (
         len(figures) <= _BESIDE

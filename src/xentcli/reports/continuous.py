@@ -10,10 +10,9 @@ import numpy as np
 from xentcli.core import continuous
 from xentcli.core.continuous import Density
 from xentcli.core.conventions import NATS
-from xentcli.document import Column, Equation, Facts, Formula, Grid, Paragraph, Part, Report
+from xentcli.document import Column, Equation, Facts, Formula, Grid, Line, Panel, Paragraph, Part, Report
 from xentcli.errors import UsageError
 from xentcli.reports import expect, terms
-from xentcli.reports.picture import Line, Panel
 from xentcli.reports.results import set_results
 from xentcli.reports.view import View
 from xentcli.stats.explanations import Candidate
@@ -103,7 +102,7 @@ def entropy(densities: list[Density], view: View) -> Report:
     report.parts.append(Paragraph(width + _NEGATIVE))
     if view.expected and len(values) > 1:
         raise UsageError("--expect checks one value, but there are several distributions.", "Give one.")
-    expect.check_expected(report, view, values[0], _variance_slip(densities, "entropy"))
+    expect.check_expected(report, view, values[0], _variance_slip(densities[:1], "entropy"))
     return report
 
 

@@ -9,19 +9,20 @@ from xentcli.core import measures
 from xentcli.core.arrays import Array
 from xentcli.core.batch import Batch
 from xentcli.core.conventions import Conventions
+from xentcli.core.counts import joined
 from xentcli.core.distribution import Distribution, Weights
 from xentcli.core.exact import rational
-from xentcli.core.rules import all_whole
+from xentcli.core.rules import all_whole, looks_softmaxed
 from xentcli.core.tally import Mean
 from xentcli.document import Formula, Report
-from xentcli.inputs.given import Given
-from xentcli.inputs.observations import Observations
-from xentcli.inputs.vectors import Vector, Vectors
+from xentcli.read.observations import Observations
+from xentcli.read.vectors import Vector, VectorList
 from xentcli.reports import expect, notes, terms
 from xentcli.reports.entropy_working import exact_form, meaning, picture, side_by_side, worked
 from xentcli.reports.results import if_known, set_results
 from xentcli.reports.view import MOST_ROWS, View, perplexity
 from xentcli.stats.explanations import Candidate, Trial
+from xentcli.text.vectors import Vectors
 
 
 def new_report(view: View) -> Report:
@@ -33,7 +34,7 @@ def _value(vector: Vector) -> float:
     return float(measures.entropy(vector.distribution).mean())
 
 
-def of_vectors(found: Vectors, view: View) -> Report:
+def of_vectors(found: VectorList, view: View) -> Report:
     report, vectors = new_report(view), found.vectors
     values = [_value(vector) for vector in vectors]
     report.notes = found.notes + notes.adjustment_notes(found.adjustments, single_rows=True) + _reading_notes(vectors)
@@ -80,7 +81,7 @@ def _reading_notes(vectors: Sequence[Vector]) -> list[str]:
         found.append("The entries were divided by their sum.")
     if any(vector.conventions.binary and vector.given.width == 1 for vector in vectors):
         found.append(notes.YES_NO)
-    if any(notes.looks_softmaxed(vector.given.values, vector.conventions) for vector in vectors):
+    if any(looks_softmaxed(vector.given.values, vector.conventions) for vector in vectors):
         found.append(notes.DOUBLE_SOFTMAX)
     return found
 
@@ -92,18 +93,14 @@ def exact_counts(counts: Array) -> Distribution | None:
 
 
 def of_observations(observed: Observations, view: View) -> Report:
-    order = np.flatnonzero(observed.counts)
+    outcomes, weights = joined(observed.counts.columns, ", "), observed.counts.weights
+    order = np.flatnonzero(weights)
     if len(order) <= MOST_ROWS or view.every_row:
-        order = order[np.argsort(-observed.counts[order], kind="stable")]
-    counts = observed.counts[order][None, :]
-    names = (
-        observed.names
-        if len(order) == len(observed.names) > MOST_ROWS and not view.every_row
-        else [observed.names[i] for i in order.tolist()]
-    )
+        order = order[np.argsort(-weights[order], kind="stable")]
+    counts, names = weights[order][None, :], outcomes[order].tolist()
     distribution = exact_counts(counts) or Weights(counts)
-    vector = Vector(Given(counts, names, observed.what), distribution, Conventions(normalize=True), is_counts=True)
-    report = of_vectors(Vectors([vector]), view)
+    vector = Vector(Vectors(counts, names, observed.what), distribution, Conventions(normalize=True), is_counts=True)
+    report = of_vectors(VectorList([vector]), view)
     report.roles = [("Counted", f"{counts.sum():,.12g} {observed.what}; {len(order):,} distinct")]
     report.notes = observed.notes + terms.rounding_notes(report.parts)
     report.fields |= {"observations": float(counts.sum()), "distinct": len(order)}

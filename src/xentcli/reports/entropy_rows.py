@@ -8,17 +8,19 @@ import numpy as np
 from xentcli.core import measures
 from xentcli.core.rules import all_whole
 from xentcli.document import Column, Equation, Facts, Grid, Report
-from xentcli.inputs.given import Given
-from xentcli.inputs.reading import Reading
-from xentcli.inputs.vectors import Vector
+from xentcli.read.dataset import Dataset
+from xentcli.read.vectors import Vector
 from xentcli.reports import expect, terms
 from xentcli.reports.entropy import exact_counts, new_report, other_means
 from xentcli.reports.entropy_working import added_terms, meaning, picture, side_by_side, worked
-from xentcli.reports.picture import spread_panel
 from xentcli.reports.results import if_known
-from xentcli.reports.row_pass import RowPass, division, groups_grid, row_name
+from xentcli.reports.rows import RowValues, division, row_name
 from xentcli.reports.view import View, perplexity
+from xentcli.stats import scores
+from xentcli.stats.explanations import TRIALS
+from xentcli.stats.one_pass import Statistic
 from xentcli.stats.scores import KeptRow
+from xentcli.text.vectors import Vectors
 
 
 def _summary_grid(view: View, vectors: Sequence[Vector], values: Sequence[float], title: str, scale: float) -> Grid:
@@ -35,32 +37,33 @@ def _summary_grid(view: View, vectors: Sequence[Vector], values: Sequence[float]
     return Grid(columns, rows, title=title, bars=[value / (scale or 1) for value in values])
 
 
-def kept_vector(kept: KeptRow, reading: Reading) -> Vector:
+def kept_vector(kept: KeptRow, dataset: Dataset) -> Vector:
     row = kept.alone()
-    given, distribution, conventions = row.given[0], row.predictions[0], reading.conventions
+    given, distribution, conventions = row.given[0], row.predictions[0], dataset.conventions
     counts = conventions.normalize and conventions.scale == "probabilities" and all_whole(given)
     if counts and not conventions.binary:
         distribution = exact_counts(given) or distribution
-    return Vector(Given(given, reading.classes, row_name(kept, reading.line_word)), distribution, conventions, counts)
+    return Vector(Vectors(given, dataset.classes, row_name(kept, dataset)), distribution, conventions, counts)
 
 
-def of_rows(reading: Reading, view: View) -> Report:
-    report, conventions = new_report(view), reading.conventions
-    sized = conventions.normalize and conventions.scale == "probabilities"
-    rows = RowPass(reading, view, report, lambda batch: batch.per_row(measures.entropy(batch.truth)), sized=sized)
-    if (summary := rows.run()) is None:
-        return report
-    mean, classes = summary.by_size or summary.mean, 2 if conventions.binary else len(reading.classes)
+def of_rows(dataset: Dataset, view: View) -> Report:
+    report, conventions = new_report(view), dataset.conventions
+    sized = conventions.are_weights
+    more: list[Statistic] = [scores.mean_by_size] if sized else []
+    more += [TRIALS["entropy"]] if view.expected else []
+    rows = RowValues(dataset, view, report, lambda truth, _: measures.entropy(truth), *more)
+    plain, classes = rows.mean, 2 if conventions.binary else len(dataset.classes)
+    mean = rows.totals[scores.mean_by_size] if sized else plain
     report.fields |= if_known(
-        mean=view.unit.of(summary.mean.value), conditional_entropy=summary.by_size and view.unit.of(mean.value)
+        mean=view.unit.of(plain.value), conditional_entropy=view.unit.of(mean.value) if sized else None
     )
-    candidates = expect.candidates_of(
-        summary.slips, summary.mean, summary.rows, classes, max(len(reading.questions), 1), conventions
-    )
-    expect.check_expected(report, view, mean.value, candidates + other_means(summary.mean)[: int(sized)])
-    every_row = None if reading.weighted else summary.every_row
+    if view.expected:
+        tried, questions = rows.totals[TRIALS["entropy"]], max(len(dataset.questions), 1)
+        candidates = expect.candidates_of(tried, plain, rows.rows, classes, questions, conventions)
+        expect.check_expected(report, view, mean.value, candidates + other_means(plain)[: int(sized)])
+    every_row = None if dataset.weighted else rows.every_row
     if every_row:
-        vectors, values = ([kept_vector(kept, reading) for kept in every_row], [kept.value for kept in every_row])
+        vectors, values = ([kept_vector(kept, dataset) for kept in every_row], [kept.value for kept in every_row])
         if len(vectors) == 1:
             report.parts += [*worked(view, vectors[0], values[0]), meaning(view, vectors[0], values[0])]
         else:
@@ -69,8 +72,8 @@ def of_rows(reading: Reading, view: View) -> Report:
             )
         report.notes += terms.rounding_notes(report.parts)
         report.picture = picture(view, vectors, values) if view.plot else []
-    elif summary.highest:
-        plain, most = summary.mean, math.log(classes)
+    elif rows.is_described:
+        most = math.log(classes)
         facts = [
             (
                 "Perplexity",
@@ -78,22 +81,19 @@ def of_rows(reading: Reading, view: View) -> Report:
             ),
             ("Maximum", f"{view.log} {classes} = {view.info(most)}, for {classes:,} equally likely outcomes"),
         ]
-        if summary.by_size:
+        if sized:
             facts.insert(0, ("H(D|A)", f"{view.amount(mean.value)}, the mean weighted by each row's total"))
         report.parts += [
-            Equation(["Mean H", division(view, plain, reading), *view.amounts(plain.value)], True),
+            Equation(["Mean H", division(view, plain, dataset), *view.amounts(plain.value)], True),
             Facts(facts),
         ]
-        for kept, title in zip(summary.extremes(5), ("The most uncertain rows", "The least uncertain rows")):
+        for kept, title in zip(rows.extremes(5), ("The most uncertain rows", "The least uncertain rows")):
             report.parts.append(
                 _summary_grid(
-                    view, [kept_vector(each, reading) for each in kept], [each.value for each in kept], title, most
+                    view, [kept_vector(each, dataset) for each in kept], [each.value for each in kept], title, most
                 )
             )
-        report.parts += [rows.listing_grid("H", summary.rows)] if view.every_row else []
-        report.picture = (
-            [spread_panel(view, summary.spread, "entropy", plain.value)] if summary.spread is not None else []
-        )
-    if summary.groups:
-        report.parts.append(groups_grid(view, [summary.groups], ["mean H"], summed=False))
+        report.parts += rows.listed("H")
+        report.picture = rows.picture("entropy")
+    report.parts += rows.by_group("mean H")
     return report

@@ -11,10 +11,10 @@ from xentcli.core.arrays import Array, largest
 from xentcli.core.closed_form import cross_entropy_form
 from xentcli.core.distribution import Distribution, YesNo
 from xentcli.core.tally import Mean
-from xentcli.document import Equation, Paragraph, Part
-from xentcli.inputs.vectors import Vector
+from xentcli.document import Equation, Line, Panel, Paragraph, Part
+from xentcli.read.vectors import Vector
 from xentcli.reports import terms
-from xentcli.reports.picture import Line, Panel, bar_panel
+from xentcli.reports.picture import bar_panel
 from xentcli.reports.view import MOST_ROWS, View, percent, perplexity
 
 _MOST_WORKED = 4

@@ -8,7 +8,7 @@ from xentcli.core.conventions import Conventions
 from xentcli.core.tally import Mean
 from xentcli.document import Report
 from xentcli.reports.view import View
-from xentcli.stats import explanations as slips
+from xentcli.stats import explanations
 from xentcli.stats.explanations import Candidate, Trial
 
 
@@ -17,7 +17,7 @@ def check_expected(report: Report, view: View, nats: float, candidates: Sequence
         return
     value = view.unit.of(nats)
     report.missed = not expected.matches(value)
-    found = slips.explanations(expected, nats, view.unit, candidates) if report.missed else []
+    found = explanations.explanations(expected, nats, view.unit, candidates) if report.missed else []
     report.fields |= {
         "expected": expected.value,
         "matches": not report.missed,
@@ -35,10 +35,15 @@ def check_expected(report: Report, view: View, nats: float, candidates: Sequence
 
 
 def candidates_of(
-    tried: dict[int, Mean], mean: Mean, rows: int, classes: int, questions: int, conventions: Conventions
+    tried: dict[int, explanations.Outcome],
+    mean: Mean,
+    rows: int,
+    classes: int,
+    questions: int,
+    conventions: Conventions,
 ) -> list[Candidate]:
     summed = conventions.summed
-    return slips.from_divisors(mean, rows, classes, questions, summed) + slips.from_slips(tried, summed)
+    return explanations.from_divisors(mean, rows, classes, questions, summed) + explanations.from_causes(tried, summed)
 
 
 def check_one_row(report: Report, view: View, trial: Trial, nats: float) -> None:
@@ -46,6 +51,6 @@ def check_one_row(report: Report, view: View, trial: Trial, nats: float) -> None
         batch = trial.batch
         mean = Mean.of(np.array([nats]), batch.weights)
         candidates = candidates_of(
-            slips.try_slips(trial), mean, 1, batch.truth.classes, batch.questions, trial.conventions
+            explanations.try_causes(trial), mean, 1, batch.truth.classes, batch.questions, trial.conventions
         )
         check_expected(report, view, nats, candidates)

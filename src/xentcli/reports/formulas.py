@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from xentcli.core import measures
 from xentcli.document import Formula
 from xentcli.reports.view import View
-from xentcli.stats.scores import Measure
+from xentcli.stats.one_pass import Measure
 
 
 @dataclass(eq=False)

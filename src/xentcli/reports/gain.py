@@ -11,12 +11,13 @@ from xentcli.core.distribution import Weights
 from xentcli.core.gain import MISSING
 from xentcli.core.splits import Split, best_split, entropy_of_counts
 from xentcli.document import Cells, Column, Equation, Formula, Grid, Paragraph, Part, Records, Report
-from xentcli.inputs.features import MISSING_NAME, DecisionTable
+from xentcli.read.features import DecisionTable
+from xentcli.read.observations import MISSING_NAME
 from xentcli.reports import notes, terms
 from xentcli.reports.picture import bar_panel
 from xentcli.reports.results import if_known, set_results
-from xentcli.reports.view import MOST_ROWS, View, counted, percent
-from xentcli.text.names import listed
+from xentcli.reports.view import MOST_ROWS, View, percent
+from xentcli.text.names import counted, listed
 
 _MOST_WORKED = 6
 _MOST_CLASS_COLUMNS = 8
@@ -62,7 +63,7 @@ def of_table(table: DecisionTable, splits: list[Split], view: View, *, brief: bo
         set_results(report, names, unit.of(gains), always_list=True)
         return report
 
-    left = np.where(whole - gains > 1e-14 * whole, whole - gains, 0)
+    left = np.array([split.entropy_left for split in splits])
     ratios, spreads = (
         np.array([split.gain_ratio for split in splits]),
         np.array([split.split_entropy for split in splits]),
@@ -88,12 +89,12 @@ def of_table(table: DecisionTable, splits: list[Split], view: View, *, brief: bo
 
     report.parts += _target_working(view, table, whole)
     few = not brief and len(splits) <= _MOST_WORKED and all(split.branch_count <= MOST_ROWS for split in splits)
-    for split, rest in zip(splits, left.tolist()):
+    for split in splits:
         if few or view.every_row or split is winner:
-            report.parts += _split_working(view, table, split, whole, rest)
+            report.parts += _split_working(view, table, split)
     if not few and not view.every_row and len(splits) > 1:
         report.notes.append("Only the winner's working is shown; --all shows every feature's.")
-    order = np.argsort(-gains.round(13), kind="stable")[: None if view.every_row else MOST_ROWS].tolist()
+    order, rest = terms.leading(view, gains.round(13), ranked=True)
     rows = [
         [
             names[i] + ("" if (cut := thresholds[i]) is None else f" ≤ {threshold_text(cut)}"),
@@ -104,7 +105,7 @@ def of_table(table: DecisionTable, splits: list[Split], view: View, *, brief: bo
         ]
         for i in order
     ]
-    footer = [[counted(len(names) - len(order), "other"), "", "", "", ""]] if len(order) < len(names) else []
+    footer = [[rest, "", "", "", ""]] if rest else []
     headings = [Column("feature A", is_text=True), *map(Column, ("H(D|A)", "gain", "H(A)", "ratio = gain/H(A)"))]
     report.parts += [
         Grid(headings, rows, list(footer), "Best first", terms.scaled(gains[order])),
@@ -129,9 +130,12 @@ def _target_working(view: View, table: DecisionTable, whole: float) -> list[Part
     ]
 
 
-def _split_working(view: View, table: DecisionTable, split: Split, whole: float, left: float) -> list[Part]:
-    present, total = np.flatnonzero(split.sizes), float(split.sizes.sum())
-    shown = present if len(present) <= MOST_ROWS or view.every_row else present[largest(split.sizes[present], 15)]
+def _split_working(view: View, table: DecisionTable, split: Split) -> list[Part]:
+    present, class_counts, left = np.flatnonzero(split.known_sizes), split.class_counts, split.entropy_left
+    if not len(present):
+        return []
+    places, others = terms.leading(view, split.sizes[present])
+    shown, total = present[places], float(class_counts.sum())
     counts = split.counts(shown)
     entropies, sizes = measures.entropy(Weights(counts)), split.sizes[shown]
     weighted: Array = entropies * sizes / total
@@ -153,25 +157,17 @@ def _split_working(view: View, table: DecisionTable, split: Split, whole: float,
             shown.tolist(), counts, entropies.tolist(), sizes.tolist(), weighted.tolist()
         )
     ]
-    if len(shown) < len(present):
+    if others:
         share = f"{view.given(total - sizes.sum())}/{view.given(total)}"
-        rest = (table.class_counts - counts.sum(axis=0)).clip(0)
-        rows.append(
-            [
-                counted(len(present) - len(shown), "other"),
-                *counts_of(rest),
-                "",
-                share,
-                view.info(max(left - weighted.sum(), 0)),
-            ]
-        )
+        rest = (class_counts - counts.sum(axis=0)).clip(0)
+        rows.append([others, *counts_of(rest), "", share, view.info(max(left - weighted.sum(), 0))])
     names = [*(table.classes[i] for i in classes), *["others"] * many, "H(branch)", "share", "share·H"]
-    footer = ["sum", *counts_of(table.class_counts), "", "1", view.info(left)]
+    footer = ["sum", *counts_of(class_counts), "", "1", view.info(left)]
     grid = Grid([Column(split.feature.name, is_text=True), *map(Column, names)], rows, [footer])
-    return [
-        grid,
-        Equation([f"g(D,{split.feature.name})", f"{view.info(whole)} − {view.info(left)}", view.amount(split.gain)]),
-    ]
+    working = f"{view.info(entropy_of_counts(class_counts))} − {view.info(left)}"
+    if total < split.sizes.sum():  # on the rows where it is known, times their share
+        working = f"{view.given(total)}/{view.given(split.sizes.sum())} known · ({working})"
+    return [grid, Equation([f"g(D,{split.feature.name})", working, view.amount(split.gain)])]
 
 
 def _verdict(table: DecisionTable, splits: list[Split], winner: Split, whole: float, by_ratio: str) -> Paragraph:

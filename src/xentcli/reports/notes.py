@@ -1,14 +1,9 @@
 """The conventions that were applied, stated beside the answer."""
 
-import numpy as np
-
-from xentcli.core.arrays import Array, row_sums
 from xentcli.core.batch import Adjustments
 from xentcli.core.conventions import Conventions
-from xentcli.core.exact import to_floats
-from xentcli.core.rules import sums_to_one
-from xentcli.inputs.reading import Reading
-from xentcli.reports.view import counted
+from xentcli.read.dataset import Dataset
+from xentcli.text.names import counted
 
 YES_NO = "One number speaks for yes; no has the rest of the probability."
 DOUBLE_SOFTMAX = (
@@ -38,14 +33,14 @@ def adjustment_notes(adjustments: Adjustments, *, single_rows: bool) -> list[str
     return notes
 
 
-def reading_notes(reading: Reading) -> list[str]:
+def reading_notes(dataset: Dataset) -> list[str]:
     """What was done to the input, once all of it has been read."""
-    handled = adjustment_notes(reading.adjustments, single_rows=reading.worked)
-    return reading.notes + handled + _convention_notes(reading.conventions, len(reading.classes))
+    handled = adjustment_notes(dataset.adjustments, single_rows=dataset.worked)
+    return dataset.notes + handled + _convention_notes(dataset.conventions, len(dataset.classes))
 
 
 def _convention_notes(conventions: Conventions, classes: int) -> list[str]:
-    notes = []
+    notes = ["Odds became probabilities as 1/x, rescaled to add up to 1."] * (conventions.scale == "odds")
     if conventions.clip is not None:
         limit = f"{float(conventions.clip):.16g}"
         notes.append(f"Predictions were clipped to between {limit} and 1 − {limit}.")
@@ -53,15 +48,3 @@ def _convention_notes(conventions: Conventions, classes: int) -> list[str]:
         amount = f"{float(conventions.smooth):.12g}"
         notes.append(f"The truth was smoothed: p = (1 − {amount})·y + {amount}/{classes}.")
     return notes
-
-
-def looks_softmaxed(given: Array, conventions: Conventions) -> bool:
-    """Whether these logits are already probabilities. The first rows are enough to tell."""
-    if conventions.scale != "logits":
-        return False
-    values = to_floats(given[:100])
-    if not (values[0].min() >= 0 and values.min() >= 0 and values.max() <= 1):
-        return False
-    if conventions.binary:
-        return values.size >= 20
-    return bool(np.all(sums_to_one(row_sums(values), values.shape[1])))

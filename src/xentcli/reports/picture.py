@@ -1,37 +1,15 @@
 """What to draw, as plain data. Pictures of tables come from small tallies, never from the rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from xentcli.core.arrays import Array, largest
-from xentcli.core.batch import Batch
+from xentcli.document import Line, Panel
 from xentcli.reports.view import View
+from xentcli.stats.pictures import SPREAD_STEP
 
 MOST_BARS = 20
-_RELIABILITY_BINS = 10
-_SPREAD_STEP, _SPREAD_BINS = 0.005, 8000  # in nats; the last bin takes all that lies beyond
-
-
-@dataclass(eq=False)
-class Line:
-    name: str
-    x: Array
-    y: Array
-    style: str = "curve"  # or guide, markers, steps
-
-
-@dataclass(eq=False)
-class Panel:
-    title: str
-    x_label: str
-    y_label: str
-    lines: list[Line] = field(default_factory=list)
-    points: list[tuple[float, float, str]] = field(default_factory=list)
-    categories: Sequence[str] = ()  # down the side, for bars or intervals
-    bars: list[tuple[str, Sequence[float]]] = field(default_factory=list)
-    intervals: list[tuple[float, tuple[float, float] | None]] = field(default_factory=list)
 
 
 def bar_panel(title: str, x_label: str, y_label: str, names: Sequence[str], series: list[tuple[str, Array]]) -> Panel:
@@ -61,17 +39,12 @@ def surprise_panel(
     return Panel(title, x_label, f"{what} ({view.unit.name})", [curve], points)
 
 
-def spread_tally(values: Array, weights: Array | None) -> Array:
-    bins = np.minimum(values / _SPREAD_STEP, _SPREAD_BINS - 1).astype(np.intp)
-    return np.bincount(bins, weights, _SPREAD_BINS).astype(float)
-
-
 def spread_panel(view: View, tally: Array, what: str, mean: float) -> Panel:
     used = int(np.flatnonzero(tally[:-1]).max(initial=0)) + 1
     merge = -(-used // 40)
     starts = np.arange(0, used, merge)
     shares = np.add.reduceat(tally[:used], starts) / tally.sum() * 100
-    edges = view.unit.of(np.append(starts, starts[-1] + merge) * _SPREAD_STEP)
+    edges = view.unit.of(np.append(starts, starts[-1] + merge) * SPREAD_STEP)
     lines = [Line("", edges, shares, "steps")]
     if view.unit.of(mean) <= edges[-1]:
         lines.append(
@@ -79,16 +52,6 @@ def spread_panel(view: View, tally: Array, what: str, mean: float) -> Panel:
         )
     beyond = f"\n({tally[-1] / tally.sum():.2%} of rows lie off the scale)" if tally[-1] else ""
     return Panel(f"Spread of the {what}{beyond}", f"{what} of a row ({view.unit.name})", "share of rows (%)", lines)
-
-
-def reliability_tally(batch: Batch) -> Array:
-    """For each band of stated probability: the weight, and the weighted sums of that and of what happened."""
-    truth, prediction = batch.truth, batch.predictions[0]
-    column = np.ones(truth.rows, np.intp) if prediction.classes == 2 else prediction.mode
-    stated, happened = np.exp(prediction.log_at(column)), truth.p_at(column)
-    weights = np.ones(truth.rows) if (given := batch.question_weights) is None else given
-    bands = np.minimum(stated * _RELIABILITY_BINS, _RELIABILITY_BINS - 1).astype(np.intp)
-    return np.array([np.bincount(bands, weights * each, _RELIABILITY_BINS) for each in (1, stated, happened)])
 
 
 def reliability_panel(tally: Array, classes: Sequence[str]) -> Panel:

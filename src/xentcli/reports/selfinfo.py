@@ -1,37 +1,28 @@
 """Self-information: how much each event tells you, and their total, mean and perplexity."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from xentcli.core import rules
-from xentcli.core.arrays import Array, row_sums
+from xentcli.core.arrays import row_sums
 from xentcli.core.closed_form import closed_form
-from xentcli.core.conventions import BITS, Conventions
+from xentcli.core.conventions import BITS
 from xentcli.core.distribution import Distribution, Explicit
-from xentcli.core.exact import is_typed, to_floats
+from xentcli.core.rules import looks_softmaxed
 from xentcli.core.tally import Mean
 from xentcli.document import Column, Equation, Facts, Formula, Grid, Paragraph, Part, Report
-from xentcli.inputs.reading import Reading
-from xentcli.inputs.vectors import Purpose, Vector, Vectors
+from xentcli.read.dataset import Dataset
+from xentcli.read.vectors import Vector, VectorList
 from xentcli.reports import notes, terms
-from xentcli.reports.picture import spread_panel, surprise_panel
+from xentcli.reports.picture import surprise_panel
 from xentcli.reports.results import if_known, set_results
-from xentcli.reports.row_pass import RowPass, divisor_text, groups_grid, row_name
-from xentcli.reports.view import MOST_ROWS, View, counted, perplexity
+from xentcli.reports.rows import RowValues, divisor_text, row_name
+from xentcli.reports.view import MOST_ROWS, View, perplexity
 from xentcli.stats.scores import KeptRow
-
-
-def _events(values: Array, conventions: Conventions) -> Distribution:
-    """Separate events in the shape of a distribution, though they need not add up to 1."""
-    logs = rules.event_logs(values, conventions)
-    if conventions.expects_probabilities:
-        return Explicit(to_floats(values), logs, values if is_typed(values) else None)
-    return Explicit(np.exp(logs), logs)
-
-
-EVENTS = Purpose(_events, events=True)
+from xentcli.text.names import counted
 
 
 def _new_report(view: View) -> Report:
@@ -39,7 +30,7 @@ def _new_report(view: View) -> Report:
     return Report("self_information", view.unit.name, [formula])
 
 
-def of_vectors(found: Vectors, view: View) -> Report:
+def of_vectors(found: VectorList, view: View) -> Report:
     report, vectors = _new_report(view), found.vectors
     fractions = [vector.distribution.fractions for vector in vectors]
     events = Explicit(
@@ -84,12 +75,17 @@ def of_vectors(found: Vectors, view: View) -> Report:
 def _source_step(view: View, vector: Vector, report: Report) -> list[Part]:
     conventions, values = vector.conventions, vector.given.values
     if conventions.scale == "logits":
-        report.notes += [notes.DOUBLE_SOFTMAX] if notes.looks_softmaxed(values, conventions) else []
+        report.notes += [notes.DOUBLE_SOFTMAX] if looks_softmaxed(values, conventions) else []
         names = vector.given.names or [
             str(i + 1) for i in range(values.shape[1] + (conventions.binary and values.size == 1))
         ]
         return terms.logit_step(
-            view, names, values[0], rules.distribution(values, conventions), conventions, symbol="p"
+            view,
+            names,
+            values[0],
+            rules.distribution(values, replace(conventions, events=False)),
+            conventions,
+            symbol="p",
         )
     if conventions.normalize:
         report.notes.append("The entries were rescaled to add up to 1.")
@@ -129,25 +125,21 @@ def _summary(view: View, mean: Mean, divisor: str) -> Sequence[Part]:
     ]
 
 
-def of_rows(reading: Reading, view: View) -> Report:
-    report, width = _new_report(view), len(reading.classes)
-    rows = RowPass(
-        reading,
+def of_rows(dataset: Dataset, view: View) -> Report:
+    report, width = _new_report(view), len(dataset.classes)
+    rows = RowValues(
+        dataset,
         view,
         report,
-        lambda batch: 0.0 - (row_sums(batch.truth.log_p) / width if width > 1 else batch.truth.log_p[:, 0]),
-        (lambda batch: view.unit.of(0.0 - batch.truth.log_p)) if width > 1 else None,
+        lambda events, _: 0.0 - (row_sums(events.log_p) / width if width > 1 else events.log_p[:, 0]),
+        vector=(lambda scored: view.unit.of(0.0 - scored.batch.truth.log_p)) if width > 1 else None,
     )
-    if (summary := rows.run()) is None:
-        return report
-    mean = summary.mean
-    mean.total, mean.weight, mean.infinite_weight = (
-        mean.total * width,
-        mean.weight * width,
-        mean.infinite_weight * width,
+    mean = rows.mean
+    mean = replace(
+        mean, total=mean.total * width, weight=mean.weight * width, infinite_weight=mean.infinite_weight * width
     )
     report.fields |= _summary_fields(view, mean)
-    if summary.highest is None:
+    if not rows.is_described:
         return report
 
     def grid(kept: list[KeptRow], title: str) -> Grid:
@@ -156,41 +148,37 @@ def of_rows(reading: Reading, view: View) -> Report:
         def cells(events: Distribution, row: int) -> list[str]:
             return [view.entry(events, 0, row)] if width == 1 else [view.info(-events.log_p[row, i]) for i in shown]
 
-        names = ["p"] if width == 1 else [f"I({reading.classes[i]})" for i in shown]
+        names = ["p"] if width == 1 else [f"I({dataset.classes[i]})" for i in shown]
         columns = [
             Column("event" if width == 1 else "", is_text=True),
             *map(Column, names),
             Column(f"−{view.log} p" if width == 1 else "mean"),
         ]
-        body = [
-            [row_name(each, reading.line_word), *cells(each.batch.truth, each.row), view.info(each.value)]
-            for each in kept
-        ]
+        body = [[row_name(each, dataset), *cells(each.batch.truth, each.row), view.info(each.value)] for each in kept]
         return Grid(
             columns,
             body,
             title=title,
-            bars=terms.scaled(np.array([each.value for each in [*kept, *summary.extremes(1)[0]]]))[:-1],
+            bars=terms.scaled(np.array([each.value for each in [*kept, *rows.extremes(1)[0]]]))[:-1],
         )
 
-    divisor = divisor_text(view, mean, reading, "event")
-    if every_row := summary.every_row:
+    divisor = divisor_text(view, mean, dataset, "event")
+    if every_row := rows.every_row:
         table = grid(every_row, "")
-        table.footer = [["sum", "", view.info(mean.sum)]] if width == 1 and not reading.weighted else []
+        table.footer = [["sum", "", view.info(mean.sum)]] if width == 1 and not dataset.weighted else []
         report.parts += [table, *_summary(view, mean, divisor)]
         report.notes += terms.rounding_notes(report.parts)
     else:
-        highest, lowest = summary.extremes(5)
+        highest, lowest = rows.extremes(5)
         report.parts += [
             *_summary(view, mean, divisor),
             grid(highest, "The most surprising"),
             grid(lowest, "The least surprising"),
         ]
-        report.parts += [rows.listing_grid(f"−{view.log} p", summary.rows)] if view.every_row else []
-    if summary.groups:
-        report.parts.append(groups_grid(view, [summary.groups], ["mean"], summed=False))
-    if summary.spread is not None and every_row and width == 1:
-        report.picture = [surprise_panel(view, [(each.value, row_name(each, reading.line_word)) for each in every_row])]
-    elif summary.spread is not None:
-        report.picture = [spread_panel(view, summary.spread, "information", mean.value)]
+        report.parts += rows.listed(f"−{view.log} p")
+    report.parts += rows.by_group("mean")
+    if every_row and width == 1:
+        report.picture = [surprise_panel(view, [(each.value, row_name(each, dataset)) for each in every_row])]
+    else:
+        report.picture = rows.picture("information")
     return report

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xentcli.core import measures
-from xentcli.core.arrays import Array, row_squares
+from xentcli.core.arrays import Array
 from xentcli.core.batch import Batch
-from xentcli.core.tally import Mean
 from xentcli.document import Column, Facts, Grid, Paragraph, Part
-from xentcli.inputs.reading import Reading
+from xentcli.read.dataset import Dataset
 from xentcli.reports import terms
 from xentcli.reports.view import View
-from xentcli.stats.scores import ModelScore
+from xentcli.stats.slopes import Slopes, is_listed
 
 _HEADINGS = "cross-entropy slope", "squared-error slope"
 _FIELDS = "gradient", "quadratic_gradient"
@@ -34,9 +32,9 @@ def _definitions(yes_no: bool) -> list[Part]:
 
 
 def of_one_truth(
-    view: View, reading: Reading, batch: Batch, gradients: Sequence[tuple[Array, Array]], losses: Array
+    view: View, dataset: Dataset, batch: Batch, gradients: Sequence[tuple[Array, Array]], losses: Array
 ) -> list[Part]:
-    names, truth, yes_no = reading.models, batch.truth, reading.conventions.binary
+    names, truth, yes_no = dataset.models, batch.truth, dataset.conventions.binary
     parts = _definitions(yes_no)
     if yes_no:
         rows = [
@@ -61,7 +59,7 @@ def of_one_truth(
             columns += [terms.numbers(view, heading, slope[0]) for heading, slope in zip(_HEADINGS, pair)]
             parts.append(
                 terms.terms_grid(
-                    view, "class", reading.classes, columns, pair[0][0], title=name if len(names) > 1 else ""
+                    view, "class", dataset.classes, columns, pair[0][0], title=name if len(names) > 1 else ""
                 )
             )
     sizes = np.array([[np.linalg.norm(slope) for slope in pair] for pair in gradients])
@@ -86,31 +84,16 @@ def _lesson(view: View, names: Sequence[str], losses: Array, sizes: Array) -> st
     return _DAMPING
 
 
-def tally(batch: Batch, model: int, yes_no: bool, keep_rows: bool) -> dict[str, Mean | Array]:
-    """Over a table: the slopes summed by class, and their sizes on all rows and on those that are sure and wrong."""
-    prediction = batch.predictions[model]
-    weights = np.ones(batch.rows) if batch.weights is None else batch.weights
-    pair = [slope.reshape(batch.rows, -1) for slope in measures.slopes(batch.truth, prediction, yes_no=yes_no)]
-    wrong = abs(pair[0]).max(axis=1) > 0.9
-    found: dict[str, Mean | Array] = {}
-    for name, slope in zip(_FIELDS, pair):
-        sizes = np.sqrt(row_squares(slope))
-        found[name] = slope.ravel() if keep_rows else (slope * weights[:, None]).sum(axis=0)
-        found[f"{name} size"], found[f"{name} wrong"] = (Mean.of(sizes, weights), Mean.of(sizes[wrong], weights[wrong]))
-    return found
+def table_fields(tally: Slopes, dataset: Dataset, divisor: float) -> dict[str, list[float]]:
+    return {name: (sums / (1 if is_listed(dataset) else divisor)).tolist() for name, sums in zip(_FIELDS, tally.sums)}
 
 
-def table_fields(score: ModelScore, kept_rows: bool) -> dict[str, list[float]]:
-    divisor = 1 if kept_rows else score.mean.divisor
-    return {name: (np.asarray(score.extras[name]) / divisor).tolist() for name in _FIELDS}
-
-
-def of_table(view: View, reading: Reading, scores: Sequence[ModelScore]) -> list[Part]:
-    rows = []
-    for name, score in zip(reading.models, scores):
-        for scope, key in (("all rows", "size"), ("rows off by over 0.9", "wrong")):
-            means = [score.extras[f"{slope} {key}"] for slope in _FIELDS]
-            if sizes := [view.number(mean.value) for mean in means if isinstance(mean, Mean) and mean.weight]:
-                rows.append([name, scope, *sizes])
+def of_table(view: View, dataset: Dataset, tallies: Sequence[Slopes]) -> list[Part]:
+    rows = [
+        [name, scope, *(view.number(mean.value) for mean in means)]
+        for name, tally in zip(dataset.models, tallies)
+        for scope, means in (("all rows", tally.sizes), ("rows off by over 0.9", tally.sizes_when_wrong))
+        if means[0].weight
+    ]
     columns = [Column("model", is_text=True), Column("mean size on", is_text=True), *map(Column, _HEADINGS)]
-    return [*_definitions(reading.conventions.binary), Grid(columns, rows), Paragraph(_DAMPING)]
+    return [*_definitions(dataset.conventions.binary), Grid(columns, rows), Paragraph(_DAMPING)]

@@ -7,14 +7,15 @@ import numpy as np
 from xentcli.core import measures
 from xentcli.core.arrays import largest
 from xentcli.core.distribution import Logits
-from xentcli.document import Column, Equation, Facts, Grid, Paragraph, Part, Report
-from xentcli.inputs.reading import Reading
-from xentcli.inputs.vectors import Vector, Vectors
+from xentcli.core.rules import looks_softmaxed
+from xentcli.document import Column, Equation, Facts, Grid, Panel, Paragraph, Part, Report
+from xentcli.read.dataset import Dataset
+from xentcli.read.vectors import Vector, VectorList
 from xentcli.reports import notes, terms
 from xentcli.reports.entropy_rows import kept_vector
-from xentcli.reports.picture import Panel, bar_panel, spread_panel
+from xentcli.reports.picture import bar_panel
 from xentcli.reports.results import set_results
-from xentcli.reports.row_pass import RowPass, division, groups_grid
+from xentcli.reports.rows import RowValues, division
 from xentcli.reports.view import View, chance
 from xentcli.stats.scores import KeptRow
 
@@ -28,7 +29,8 @@ def _new_report(view: View, temperature: Fraction) -> Report:
     )
 
 
-def of_vectors(found: Vectors, view: View, temperature: Fraction) -> Report:
+def of_vectors(found: VectorList, view: View) -> Report:
+    temperature = found.vectors[0].conventions.temperature
     report, vectors = _new_report(view, temperature), found.vectors
     names = (
         vectors[0].names
@@ -37,9 +39,7 @@ def of_vectors(found: Vectors, view: View, temperature: Fraction) -> Report:
     )
     set_results(report, names, np.hstack([vector.distribution.p[0] for vector in vectors]), always_list=True)
     report.notes = found.notes + notes.adjustment_notes(found.adjustments, single_rows=True)
-    if any(
-        vector.given.width > 1 and notes.looks_softmaxed(vector.given.values, vector.conventions) for vector in vectors
-    ):
+    if any(vector.given.width > 1 and looks_softmaxed(vector.given.values, vector.conventions) for vector in vectors):
         report.notes.append(_TWICE)
     if any(vector.given.width == 1 for vector in vectors):
         report.notes.append("One score has no rival, so it takes everything. For its sigmoid, put a 0 beside it.")
@@ -82,17 +82,22 @@ def _picture(vectors: list[Vector]) -> list[Panel]:
     return [bar_panel("Softmax", "probability", "class", vectors[0].names, series)]
 
 
-def of_rows(reading: Reading, view: View, temperature: Fraction) -> Report:
+def of_rows(dataset: Dataset, view: View) -> Report:
+    temperature = dataset.conventions.temperature
     report = _new_report(view, temperature)
-    rows = RowPass(
-        reading, view, report, lambda batch: measures.entropy(batch.truth), lambda batch: batch.truth.p, twice=_TWICE
+    rows = RowValues(
+        dataset,
+        view,
+        report,
+        lambda q, _: measures.entropy(q),
+        vector=lambda scored: scored.batch.truth.p,
+        twice=_TWICE,
     )
-    summary = rows.run()
-    if summary is None or summary.highest is None:
+    if not rows.is_described:
         return report
 
     def grid(kept: list[KeptRow], title: str) -> Grid:
-        classes, vectors = reading.classes, [kept_vector(each, reading) for each in kept]
+        classes, vectors = dataset.classes, [kept_vector(each, dataset) for each in kept]
 
         def cells(vector: Vector) -> list[str]:
             if len(classes) <= 6:
@@ -108,29 +113,20 @@ def of_rows(reading: Reading, view: View, temperature: Fraction) -> Report:
         body = [[vector.given.title, *cells(vector), view.info(each.value)] for vector, each in zip(vectors, kept)]
         return Grid([Column("", is_text=True), *headings, Column("entropy")], body, title=title)
 
-    every_row = summary.every_row
+    every_row = rows.every_row
     if every_row and len(every_row) <= _MOST_WORKED:
-        vectors = [kept_vector(each, reading) for each in every_row]
+        vectors = [kept_vector(each, dataset) for each in every_row]
         report.parts += _worked(view, vectors, temperature)
         report.picture = _picture(vectors) if view.plot else []
         return report
     report.parts.append(
-        Facts(
-            [("Mean entropy", " = ".join([division(view, summary.mean, reading), *view.amounts(summary.mean.value)]))]
-        )
+        Facts([("Mean entropy", " = ".join([division(view, rows.mean, dataset), *view.amounts(rows.mean.value)]))])
     )
     if every_row:
         report.parts.append(grid(every_row, ""))
     else:
-        report.parts += map(grid, summary.extremes(5), ("The most uncertain rows", "The least uncertain rows"))
-        report.parts.append(
-            rows.listing_grid("", summary.rows)
-            if view.every_row
-            else Paragraph("--format csv gives every row's probabilities.")
-        )
-    if summary.groups:
-        report.parts.append(groups_grid(view, [summary.groups], ["mean entropy"], summed=False))
-    report.picture = (
-        [spread_panel(view, summary.spread, "entropy", summary.mean.value)] if summary.spread is not None else []
-    )
+        report.parts += map(grid, rows.extremes(5), ("The most uncertain rows", "The least uncertain rows"))
+        report.parts += rows.listed("") or [Paragraph("--format csv gives every row's probabilities.")]
+    report.parts += rows.by_group("mean entropy")
+    report.picture = rows.picture("entropy")
     return report

@@ -13,6 +13,7 @@ from xentcli.core.distribution import Clipped, Distribution, Logits
 from xentcli.core.exact import to_floats
 from xentcli.document import Column, Equation, Formula, Grid, Part, Row
 from xentcli.reports.view import MOST_ROWS, View
+from xentcli.text.names import counted
 
 _ROWS_WHEN_CUT = 15
 ROUNDING_NOTE = "Entries are rounded for display; sums are of the unrounded ones."
@@ -46,6 +47,13 @@ def inputs(view: View, name: str, values: Array, *, summed: bool = False) -> Ter
     return Term(name, lambda i: view.given(values[i]), to_floats(values) if summed else None, view.given)
 
 
+def leading(view: View, importance: Array, *, ranked: bool = False) -> tuple[Array, str]:
+    """The rows to show, and a name for the rest, if any: past twenty, only those that matter most."""
+    if len(importance) <= MOST_ROWS or view.every_row:
+        return np.argsort(-importance, kind="stable") if ranked else np.arange(len(importance)), ""
+    return largest(importance, _ROWS_WHEN_CUT), counted(len(importance) - _ROWS_WHEN_CUT, "other")
+
+
 def terms_grid(
     view: View,
     heading: str,
@@ -57,8 +65,7 @@ def terms_grid(
     title: str = "",
 ) -> Grid:
     """Past twenty rows, those of most `weight`, and one line for the rest."""
-    cut = len(names) > MOST_ROWS and not view.every_row
-    shown = largest(np.nan_to_num(abs(weight), posinf=np.inf), _ROWS_WHEN_CUT) if cut else np.arange(len(names))
+    shown, rest = leading(view, np.nan_to_num(abs(weight), posinf=np.inf))
 
     def row(i: int) -> Row:
         return [names[i], *(term.cell(i) for term in terms)]
@@ -75,7 +82,7 @@ def terms_grid(
 
     rows: Iterable[Row] = map(row, shown.tolist())
     if len(shown) <= MOST_ROWS:
-        rows = [*rows, *([sums(f"{len(names) - len(shown):,} others", shown)] if cut else [])]
+        rows = [*rows, *([sums(rest, shown)] if rest else [])]
     footer = [sums("sum", None)] if any(term.summed is not None for term in terms) else []
     columns = [Column(heading, is_text=True), *(Column(term.name) for term in terms)]
     return Grid(columns, rows, footer, title, () if bars is None else scaled(bars[shown]))
@@ -148,7 +155,7 @@ def logit_step(
 ) -> list[Part]:
     """How logits became probabilities, if they did."""
     base = distribution.base if isinstance(distribution, Clipped) else distribution
-    if conventions.scale == "probabilities":
+    if not conventions.are_logs:
         return []
     if conventions.binary or conventions.scale == "logprobs":
         sigmoid = conventions.scale == "logits"

@@ -9,9 +9,10 @@ import numpy as np
 
 from xentcli.core.tree import LEAF, Tree
 from xentcli.document import Nested, Outline, Paragraph, Records, Report
-from xentcli.inputs.features import DecisionTable
+from xentcli.read.features import DecisionTable
 from xentcli.reports.gain import branch_name
-from xentcli.reports.view import View, counted
+from xentcli.reports.view import View
+from xentcli.text.names import counted
 
 _MOST_COUNTS = 6
 

@@ -1,6 +1,7 @@
 """How the user wants to see an answer, and how numbers are written for it."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -10,6 +11,7 @@ from xentcli.core.arrays import Array
 from xentcli.core.conventions import BITS, NATS, Unit
 from xentcli.core.distribution import UNDERFLOW, Distribution
 from xentcli.core.exact import to_float
+from xentcli.document import RowStream
 from xentcli.stats.explanations import Expected
 
 MOST_ROWS = 20
@@ -25,6 +27,11 @@ class View:
     plot: bool = False
     gradient: bool = False
     expected: Expected | None = None
+    stream: Callable[[Sequence[str]], RowStream] | None = None  # given a header, where -q and CSV rows go at once
+
+    @property
+    def has_check(self) -> bool:
+        return self.expected is not None
 
     @property
     def is_prose(self) -> bool:
@@ -132,10 +139,6 @@ def chance(distribution: Distribution, column: int) -> str:
     """One probability as a percentage, for a sentence."""
     p, log_p = float(distribution.p[0, column]), distribution.log_p[0, column]
     return percent(min(max(p, 1e-9), 1 - 1e-9) if -math.inf < log_p < 0 else p)
-
-
-def counted(count: float, noun: str, plural: str = "") -> str:
-    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
 
 
 def perplexity(nats: float) -> float:

@@ -12,22 +12,22 @@ from xentcli.core.closed_form import cross_entropy_form
 from xentcli.core.conventions import BITS, NATS
 from xentcli.document import Column, Equation, Grid, Paragraph, Part, Report
 from xentcli.errors import UsageError
-from xentcli.inputs.reading import Reading
+from xentcli.read.dataset import Dataset
 from xentcli.reports import slopes, terms, worked_pair
 from xentcli.reports.formulas import CROSS_ENTROPY
-from xentcli.reports.picture import bar_panel, spread_panel
+from xentcli.reports.picture import bar_panel
 from xentcli.reports.results import if_known, set_results
-from xentcli.reports.row_pass import RowPass, groups_grid, row_name
-from xentcli.reports.view import MOST_ROWS, View, chance, counted
+from xentcli.reports.rows import RowValues, row_name
+from xentcli.reports.view import View, chance
 from xentcli.stats.scores import KeptRow
 from xentcli.text.names import listed
 
 _MOST_SIDE_BY_SIDE = 4
 
 
-def of_one_truth(reading: Reading, view: View) -> Report:
-    report, batch = worked_pair.start(CROSS_ENTROPY, reading, view)
-    truth, names, yes_no = batch.truth, reading.models, reading.conventions.binary
+def of_one_truth(dataset: Dataset, view: View) -> Report:
+    report, batch = worked_pair.start(CROSS_ENTROPY, dataset, view)
+    truth, names, yes_no = batch.truth, dataset.models, dataset.conventions.binary
     values = np.array([measures.cross_entropy(truth, prediction)[0] for prediction in batch.predictions])
     order = np.argsort(values, kind="stable").tolist()
     best = float(values[order[0]])
@@ -49,26 +49,22 @@ def of_one_truth(reading: Reading, view: View) -> Report:
     report.fields["best"] = names[order[0]]
     if view.is_prose:
         if len(names) <= _MOST_SIDE_BY_SIDE or view.every_row:
-            report.parts.append(_terms(view, reading, batch, values))
+            report.parts.append(_terms(view, dataset, batch, values))
         if len(names) == 1:
             report.parts.append(
                 terms.answer(view, "H(P,Q)", best, exact[0], terms.written_out(view, truth, batch.predictions[0]))
             )
         else:
-            shown = order if view.every_row else order[:MOST_ROWS]
+            shown, rest = terms.leading(view, -values, ranked=True)
             workings = [terms.written_out(view, truth, batch.predictions[i], most=2) for i in shown]
             ranking = _ranking(view, [names[i] for i in shown], workings, values[shown], "Best first")
-            ranking.footer = (
-                [[counted(len(order) - len(shown), "other"), *[""] * (len(ranking.columns) - 1)]]
-                if len(shown) < len(order)
-                else []
-            )
+            ranking.footer = [[rest, *[""] * (len(ranking.columns) - 1)]] if rest else []
             report.parts.append(ranking)
-        report.parts.append(Paragraph(" ".join(_verdict(view, reading, batch, values, order))))
-        report.parts += slopes.of_one_truth(view, reading, batch, gradients, values) if gradients else []
+        report.parts.append(Paragraph(" ".join(_verdict(view, dataset, batch, values, order))))
+        report.parts += slopes.of_one_truth(view, dataset, batch, gradients, values) if gradients else []
         report.notes += terms.rounding_notes(report.parts)
     if view.plot:
-        report.picture = worked_pair.picture(view, reading, batch, values)
+        report.picture = worked_pair.picture(view, dataset, batch, values)
         if len(report.picture) == 1 and len(names) > 1:
             report.picture.append(
                 bar_panel(
@@ -78,9 +74,9 @@ def of_one_truth(reading: Reading, view: View) -> Report:
     return report
 
 
-def _terms(view: View, reading: Reading, batch: Batch, values: Array) -> Grid:
+def _terms(view: View, dataset: Dataset, batch: Batch, values: Array) -> Grid:
     columns, weight = [terms.probabilities(view, "true p", batch.truth)], np.zeros(batch.truth.classes)
-    for name, prediction, value in zip(reading.models, batch.predictions, values):
+    for name, prediction, value in zip(dataset.models, batch.predictions, values):
         parts = measures.cross_entropy_terms(batch.truth, prediction)[0]
         heading = f"{name}: q" if len(values) > 1 else "predicted q"
         columns += [
@@ -89,7 +85,7 @@ def _terms(view: View, reading: Reading, batch: Batch, values: Array) -> Grid:
         ]
         weight += parts + prediction.p[0] * 1e-9
     bars = batch.predictions[0].p[0] if len(values) == 1 else None
-    return terms.terms_grid(view, "class", reading.classes, columns, weight, bars=bars)
+    return terms.terms_grid(view, "class", dataset.classes, columns, weight, bars=bars)
 
 
 def _ranking(view: View, names: Sequence[str], workings: Sequence[str], values: Array, title: str) -> Grid:
@@ -106,13 +102,13 @@ def _top_class(p: Array) -> int | None:
     return int(p.argmax()) if np.count_nonzero(p == p.max()) == 1 else None
 
 
-def _verdict(view: View, reading: Reading, batch: Batch, values: Array, order: list[int]) -> list[str]:
-    truth, names = batch.truth, reading.models
+def _verdict(view: View, dataset: Dataset, batch: Batch, values: Array, order: list[int]) -> list[str]:
+    truth, names = batch.truth, dataset.models
     true, picks = _top_class(truth.log_p[0]), [_top_class(each.log_p[0]) for each in batch.predictions]
     first, sentences = order[0], []
     infinite = [i for i in order if math.isinf(values[i])]
     if len(names) == 1:
-        sentences.append(_lone_verdict(view, reading, batch, float(values[0]), true, picks[0]))
+        sentences.append(_lone_verdict(view, dataset, batch, float(values[0]), true, picks[0]))
     elif len(infinite) == len(names):
         sentences.append("Every loss is infinite, so none is best.")
     else:
@@ -124,11 +120,11 @@ def _verdict(view: View, reading: Reading, batch: Batch, values: Array, order: l
             margin = "" if second in infinite else f", by {view.amount(values[second] - values[first])}"
             sentences.append(f"{names[first]} is {'closer' if len(names) == 2 else 'closest'} to the truth{margin}.")
             sentences += _accuracy_remark(
-                names[first], names[second], picks[first], picks[second], true, reading, batch
+                names[first], names[second], picks[first], picks[second], true, dataset, batch
             )
     for i in infinite[:3]:
         who = names[i] if len(names) > 1 else "It"
-        where = worked_pair.ruled_out(reading, truth, batch.predictions[i])
+        where = worked_pair.ruled_out(dataset, truth, batch.predictions[i])
         sentences.append(
             f"{who} gives probability 0 to {where}, which can happen, so its loss is infinite (see --clip)."
         )
@@ -139,8 +135,8 @@ def _verdict(view: View, reading: Reading, batch: Batch, values: Array, order: l
     return sentences
 
 
-def _lone_verdict(view: View, reading: Reading, batch: Batch, value: float, true: int | None, pick: int | None) -> str:
-    classes, guess = reading.classes, math.log(len(reading.classes))
+def _lone_verdict(view: View, dataset: Dataset, batch: Batch, value: float, true: int | None, pick: int | None) -> str:
+    classes, guess = dataset.classes, math.log(len(dataset.classes))
     even = (
         "the same as" if math.isclose(value, guess, rel_tol=1e-12) else "better than" if value < guess else "worse than"
     )
@@ -162,12 +158,12 @@ def _accuracy_remark(
     best_pick: int | None,
     second_pick: int | None,
     true: int | None,
-    reading: Reading,
+    dataset: Dataset,
     batch: Batch,
 ) -> list[str]:
     if true is None or best_pick is None or second_pick is None:
         return []
-    pair, name = "Both" if len(reading.models) == 2 else f"{best} and {second} both", reading.classes[true]
+    pair, name = "Both" if len(dataset.models) == 2 else f"{best} and {second} both", dataset.classes[true]
     if best_pick == second_pick == true:
         why = (
             f"{best} is surer"
@@ -185,51 +181,37 @@ def _accuracy_remark(
     ]
 
 
-def of_many_rows(reading: Reading, view: View) -> Report:
+def of_many_rows(dataset: Dataset, view: View) -> Report:
     """A table too long to set side by side, whose every row is a model."""
     if view.gradient:
         raise UsageError(
             "--gradient sets a few predictions side by side, and this table has too many.", "Give it fewer rows."
         )
     report = Report(
-        CROSS_ENTROPY.name, view.unit.name, [CROSS_ENTROPY.formula(view, yes_no=reading.conventions.binary)]
+        CROSS_ENTROPY.name, view.unit.name, [CROSS_ENTROPY.formula(view, yes_no=dataset.conventions.binary)]
     )
-    rows = RowPass(
-        reading,
-        view,
-        report,
-        lambda batch: batch.per_row(measures.cross_entropy(batch.truth, batch.predictions[0])),
-        always_list=True,
-    )
-    if (summary := rows.run()) is None or summary.highest is None:
+    rows = RowValues(dataset, view, report, measures.cross_entropy)
+    if not rows.is_described:
         return report
 
     def ranking(kept: list[KeptRow], title: str) -> Part:
         workings = [
             "mean of its questions"
-            if reading.questions
+            if dataset.questions
             else terms.written_out(view, each.batch.truth, each.batch.predictions[0], each.row, 2)
             for each in kept
         ]
         return _ranking(
-            view,
-            [row_name(each, reading.line_word) for each in kept],
-            workings,
-            np.array([each.value for each in kept]),
-            title,
+            view, [row_name(each, dataset) for each in kept], workings, np.array([each.value for each in kept]), title
         )
 
-    worst, best = summary.extremes(5)
+    worst, best = rows.extremes(5)
     report.parts += [
-        Equation(
-            [f"Best of {summary.rows:,}: {row_name(best[0], reading.line_word)}", *view.amounts(best[0].value)], True
-        ),
+        Equation([f"Best of {rows.rows:,}: {row_name(best[0], dataset)}", *view.amounts(best[0].value)], True),
         ranking(best, "The closest to the truth"),
         ranking(worst, "The furthest"),
-        *([rows.listing_grid("H(P,Q)", summary.rows)] if view.every_row else []),
-        *([groups_grid(view, [summary.groups], ["mean loss"], summed=False)] if summary.groups else []),
+        *rows.listed("H(P,Q)"),
+        *rows.by_group("mean loss"),
     ]
-    report.picture = (
-        [spread_panel(view, summary.spread, "loss", summary.mean.value)] if summary.spread is not None else []
-    )
+    report.picture = rows.picture("loss")
     return report

@@ -9,30 +9,31 @@ from xentcli.core.arrays import Array
 from xentcli.core.batch import Batch
 from xentcli.core.closed_form import cross_entropy_form, kl_form
 from xentcli.core.distribution import Distribution
-from xentcli.document import Equation, Facts, Paragraph, Part, Report
-from xentcli.inputs.reading import Reading
+from xentcli.core.rules import looks_softmaxed
+from xentcli.document import Equation, Facts, Panel, Paragraph, Part, Report
+from xentcli.read.dataset import Dataset
 from xentcli.reports import expect, notes, terms
 from xentcli.reports.formulas import CROSS_ENTROPY, KL, TwoSided
-from xentcli.reports.picture import Panel, bar_panel, surprise_panel
+from xentcli.reports.picture import bar_panel, surprise_panel
 from xentcli.reports.results import if_known, set_results
 from xentcli.reports.view import View, chance, perplexity
 from xentcli.stats.explanations import Trial
 from xentcli.text.names import listed
 
 
-def start(kind: TwoSided, reading: Reading, view: View) -> tuple[Report, Batch]:
+def start(kind: TwoSided, dataset: Dataset, view: View) -> tuple[Report, Batch]:
     """A report with its formula, its notes and the softmax steps, and the one row that it is about."""
-    batch, conventions = reading.only_batch(), reading.conventions
-    report = Report(kind.name, view.unit.name, [kind.formula(view)], roles=reading.roles)
-    report.notes = notes.reading_notes(reading)
+    batch, conventions = dataset.only_batch(), dataset.conventions
+    report = Report(kind.name, view.unit.name, [kind.formula(view)], roles=dataset.roles)
+    report.notes = notes.reading_notes(dataset)
     if conventions.binary:
         report.notes.append(notes.YES_NO)
-    if any(notes.looks_softmaxed(given, conventions) for given in batch.given):
+    if any(looks_softmaxed(given, conventions) for given in batch.given):
         report.notes.append(notes.DOUBLE_SOFTMAX)
-    if view.is_prose and len(reading.models) <= 4:
-        for name, given, prediction in zip(reading.models, batch.given, batch.predictions):
-            owner = f" of {name}" if len(reading.models) > 1 else ""
-            report.parts += terms.logit_step(view, reading.classes, given[0], prediction, conventions, owner)
+    if view.is_prose and len(dataset.models) <= 4:
+        for name, given, prediction in zip(dataset.models, batch.given, batch.predictions):
+            owner = f" of {name}" if len(dataset.models) > 1 else ""
+            report.parts += terms.logit_step(view, dataset.classes, given[0], prediction, conventions, owner)
     return report, batch
 
 
@@ -41,47 +42,45 @@ def certain_class(truth: Distribution) -> int | None:
     return int(present[0]) if len(present) == 1 else None
 
 
-def ruled_out(reading: Reading, truth: Distribution, prediction: Distribution) -> str:
+def ruled_out(dataset: Dataset, truth: Distribution, prediction: Distribution) -> str:
     """The classes that happen but were given probability 0."""
     columns = np.flatnonzero((truth.log_p[0] > -np.inf) & (prediction.log_p[0] == -np.inf))
     return ("class " if len(columns) == 1 else "classes ") + listed(
-        [reading.classes[i] for i in columns[:100].tolist()], 5
+        [dataset.classes[i] for i in columns[:100].tolist()], 5
     )
 
 
-def _infinite(reading: Reading, truth: Distribution, prediction: Distribution) -> Paragraph:
+def _infinite(dataset: Dataset, truth: Distribution, prediction: Distribution) -> Paragraph:
     return Paragraph(
-        f"The prediction gives probability 0 to {ruled_out(reading, truth, prediction)}, "
+        f"The prediction gives probability 0 to {ruled_out(dataset, truth, prediction)}, "
         "which can happen, so the answer "
         "is infinite. Libraries that print a number have clipped the prediction; --clip 1e-15 does that here."
     )
 
 
-def picture(view: View, reading: Reading, batch: Batch, values: Array) -> list[Panel]:
-    names = reading.models if len(reading.models) > 1 else ["prediction Q"]
+def picture(view: View, dataset: Dataset, batch: Batch, values: Array) -> list[Panel]:
+    names = dataset.models if len(dataset.models) > 1 else ["prediction Q"]
     series = [("truth P", batch.truth.p[0]), *((name, each.p[0]) for name, each in zip(names[:5], batch.predictions))]
-    panels = [bar_panel("Truth beside prediction", "probability", "class", reading.classes, series)]
+    panels = [bar_panel("Truth beside prediction", "probability", "class", dataset.classes, series)]
     if (true := certain_class(batch.truth)) is not None:
         title, x_label = (
             "The loss is the surprise at the true class",
-            f"probability given to class {reading.classes[true]}",
+            f"probability given to class {dataset.classes[true]}",
         )
         panels.append(surprise_panel(view, list(zip(values.tolist(), names)), title, x_label, "loss"))
     return panels
 
 
-def _finish(kind: TwoSided, report: Report, reading: Reading, batch: Batch, view: View, value: float) -> Report:
+def _finish(kind: TwoSided, report: Report, dataset: Dataset, batch: Batch, view: View, value: float) -> Report:
     report.notes += terms.rounding_notes(report.parts)
     if view.expected:
-        expect.check_one_row(
-            report, view, Trial(kind.command, batch, reading.conventions, reading.sorted_order()), value
-        )
-    report.picture = picture(view, reading, batch, np.array([value])) if view.plot else []
+        expect.check_one_row(report, view, Trial(kind.command, batch, dataset.conventions, dataset.sorted_order), value)
+    report.picture = picture(view, dataset, batch, np.array([value])) if view.plot else []
     return report
 
 
-def cross_entropy(reading: Reading, view: View) -> Report:
-    report, batch = start(CROSS_ENTROPY, reading, view)
+def cross_entropy(dataset: Dataset, view: View) -> Report:
+    report, batch = start(CROSS_ENTROPY, dataset, view)
     truth, prediction, log = batch.truth, batch.predictions[0], view.log
     value = measures.cross_entropy(truth, prediction).item()
     own, extra = measures.entropy(truth).item(), measures.kl_divergence(truth, prediction).item()
@@ -89,7 +88,7 @@ def cross_entropy(reading: Reading, view: View) -> Report:
     fields = if_known(
         exact=exact, entropy=view.unit.of(own), kl_divergence=view.unit.of(extra), perplexity=perplexity(value)
     )
-    set_results(report, reading.models, [view.unit.of(value)], [fields])
+    set_results(report, dataset.models, [view.unit.of(value)], [fields])
     if view.is_prose:
         true, parts = certain_class(truth), measures.cross_entropy_terms(truth, prediction)[0]
         columns = [
@@ -107,22 +106,22 @@ def cross_entropy(reading: Reading, view: View) -> Report:
             terms.terms_grid(
                 view,
                 "class",
-                reading.classes,
+                dataset.classes,
                 columns,
                 parts + prediction.p[0] * 1e-9,
                 bars=None if true is None else prediction.p[0],
             ),
             terms.answer(view, "H(P,Q)", value, exact, terms.written_out(view, truth, prediction)),
             Equation(["H(P,Q)", "entropy H(P) + KL(P‖Q)", f"{view.info(own)} + {view.info(extra)}"]),
-            _infinite(reading, truth, prediction)
+            _infinite(dataset, truth, prediction)
             if math.isinf(value)
-            else _meaning(view, reading, prediction, true, own, extra),
+            else _meaning(view, dataset, prediction, true, own, extra),
         ]
-    return _finish(CROSS_ENTROPY, report, reading, batch, view, value)
+    return _finish(CROSS_ENTROPY, report, dataset, batch, view, value)
 
 
 def _meaning(
-    view: View, reading: Reading, prediction: Distribution, true: int | None, own: float, extra: float
+    view: View, dataset: Dataset, prediction: Distribution, true: int | None, own: float, extra: float
 ) -> Paragraph:
     if true is not None:
         guess = math.log(prediction.classes)
@@ -131,7 +130,7 @@ def _meaning(
         )
         return Paragraph(
             f"The prediction gives {chance(prediction, true)} to the true class, "
-            f"{reading.classes[true]}, and so loses "
+            f"{dataset.classes[true]}, and so loses "
             f"{verdict} an even guess would ({view.log} {prediction.classes} = {view.info(guess)})."
         )
     if extra == 0:
@@ -142,14 +141,14 @@ def _meaning(
     )
 
 
-def kl_divergence(reading: Reading, view: View) -> Report:
-    report, batch = start(KL, reading, view)
+def kl_divergence(dataset: Dataset, view: View) -> Report:
+    report, batch = start(KL, dataset, view)
     truth, prediction, log = batch.truth, batch.predictions[0], view.log
     value, reverse = measures.kl_divergence(truth, prediction).item(), measures.kl_divergence(prediction, truth).item()
     symmetric = measures.jensen_shannon(truth, prediction).item()
     exact = kl_form(truth, prediction, view.unit)
     fields = if_known(exact=exact, reverse=view.unit.of(reverse), jensen_shannon=view.unit.of(symmetric))
-    set_results(report, reading.models, [view.unit.of(value)], [fields])
+    set_results(report, dataset.models, [view.unit.of(value)], [fields])
     if view.is_prose:
         parts = measures.kl_terms(truth, prediction)[0]
         columns = [
@@ -168,9 +167,9 @@ def kl_divergence(reading: Reading, view: View) -> Report:
             ("Jensen–Shannon", f"{view.amount(symmetric)}, the mean KL of each from their midpoint"),
         ]
         report.parts += [
-            terms.terms_grid(view, "class", reading.classes, columns, parts),
+            terms.terms_grid(view, "class", dataset.classes, columns, parts),
             terms.answer(view, "KL(P‖Q)", value, exact),
             Facts(others),
-            _infinite(reading, truth, prediction) if math.isinf(value) else meaning,
+            _infinite(dataset, truth, prediction) if math.isinf(value) else meaning,
         ]
-    return _finish(KL, report, reading, batch, view, value)
+    return _finish(KL, report, dataset, batch, view, value)

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from xentcli.core.batch import Batch
 from xentcli.core.conventions import BITS, NATS, Conventions, Unit
 from xentcli.core.distribution import Clipped, Distribution, Explicit, Labels, Logits, Weights, YesNo
 from xentcli.core.exact import to_floats
-from xentcli.core.tally import Mean
+from xentcli.core.tally import Mean, Tally
+from xentcli.stats.one_pass import Scored
 
 
 @dataclass(eq=False)
@@ -151,7 +153,7 @@ _KERAS, _KAGGLE = "clipping at 1e-7, as Keras does", "clipping at 1e-15, as Kagg
 _SKLEARN = "clipping at 2^-{}, as scikit-learn does in {}"
 
 # Each has what was done, how to get the same from xent, and the function that does it.
-SLIPS: list[tuple[str, str, Rows]] = [
+CAUSES: list[tuple[str, str, Rows]] = [
     ("swapped arguments: the prediction taken as the truth", "--true and --pred exchanged", _two_sided(_swapped)),
     ("cross-entropy in place of KL", "xent xent", _cross_entropy_for_kl),
     ("KL in place of cross-entropy: the truth's entropy is missing", "xent kl", _kl_for_cross_entropy),
@@ -179,15 +181,27 @@ SLIPS: list[tuple[str, str, Rows]] = [
 ]
 
 
-def try_slips(trial: Trial) -> dict[int, Mean]:
-    """The mean that each slip gives on this batch, by its place in SLIPS."""
-    batch, means = trial.batch, {}
-    for place, (_, _, rows) in enumerate(SLIPS):
-        if (values := rows(trial)) is not None:
-            means[place] = Mean.of(batch.per_row(values), batch.weights)
-            if np.isnan(values.min()):  # such a slip gives NaN, which matches nothing
-                means[-1 - place] = Mean()
-    return means
+@dataclass(eq=False)
+class Outcome(Tally):
+    mean: Mean
+    undefined: int  # blocks in which it gave NaN, which matches nothing
+
+
+def try_causes(trial: Trial) -> dict[int, Outcome]:
+    """What each cause gives on this batch, by its place in CAUSES."""
+    batch, found = trial.batch, ((place, rows(trial)) for place, (_, _, rows) in enumerate(CAUSES))
+    return {
+        place: Outcome(Mean.of(batch.per_row(values), batch.weights), int(np.isnan(values.min())))
+        for place, values in found
+        if values is not None
+    }
+
+
+def _on_a_table(measure: str, scored: Scored) -> dict[int, Outcome]:
+    return try_causes(Trial(measure, scored.batch, scored.dataset.conventions, scored.dataset.sorted_order))
+
+
+TRIALS = {measure: partial(_on_a_table, measure) for measure in ("entropy", "xent", "kl")}
 
 
 @dataclass(eq=False)
@@ -197,11 +211,11 @@ class Candidate:
     value: float
 
 
-def from_slips(means: dict[int, Mean], summed: bool) -> list[Candidate]:
+def from_causes(outcomes: dict[int, Outcome], summed: bool) -> list[Candidate]:
     return [
-        Candidate(cause, option, means[place].sum if summed else means[place].value)
-        for place, (cause, option, _) in enumerate(SLIPS)
-        if place in means and -1 - place not in means
+        Candidate(*CAUSES[place][:2], outcome.mean.sum if summed else outcome.mean.value)
+        for place, outcome in sorted(outcomes.items())
+        if not outcome.undefined
     ]
 
 

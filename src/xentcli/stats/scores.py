@@ -1,26 +1,24 @@
-"""Everything that a report says about many rows, tallied one batch at a time."""
+"""The statistics of many rows: each turns a scored batch into a tally that merges."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
-from xentcli.core import measures
-from xentcli.core.arrays import Array, largest, pick, row_sums
-from xentcli.core.batch import Batch
-from xentcli.core.distribution import Distribution, Labels, Weights
+from xentcli.core import measures, rules
+from xentcli.core.arrays import Array, largest
+from xentcli.core.batch import Batch, TextColumn
+from xentcli.core.distribution import Labels, Weights
 from xentcli.core.rules import check_total_weight
-from xentcli.core.tally import Leaders, Mean, Sums, Tally
+from xentcli.core.tally import Leaders, Mean, Sums
 from xentcli.errors import XentError
-
-Measure = Callable[[Distribution, Distribution], Array]
+from xentcli.stats.one_pass import Scored
+from xentcli.text.names import category_key
 
 MAX_GROUPS = 100_000
-CONFUSION_CLASSES = 10
 KEPT_ROWS = 20
-NAMED_INFINITE_ROWS = 5
+_NAMED_INFINITE_ROWS = 5
 
 
 @dataclass(eq=False)
@@ -56,10 +54,9 @@ class Groups(Sums[str]):
     """For each group: rows, weight, weighted sum of the finite values, and infinite rows."""
 
     @classmethod
-    def of(cls, batch: Batch, values: Array) -> "Groups | None":
-        if batch.groups is None:
-            return None
-        columns = [None, batch.weights, *_finite_and_infinite(values, batch.weights)]
+    def of(cls, batch: Batch, values: Array) -> "Groups":
+        assert batch.groups is not None
+        columns = [None, batch.weights, *finite_and_infinite(values, batch.weights)]
         sums = Sums.by_index(batch.groups.codes, len(batch.groups.names), columns)
         names = list(batch.groups.names)
         codes, totals = sums.keys_and_sums()
@@ -69,6 +66,17 @@ class Groups(Sums[str]):
     def __iadd__(self, other: "Groups") -> "Groups":
         return super().__iadd__(other).within_limit()
 
+    def values(self, *, summed: bool) -> tuple[list[str], Array, Array]:
+        """The groups' names, their rows and their values in nats; NaN for a group with no weight."""
+        merged = TextColumn(np.arange(len(self.position)), list(self.position)).merged(category_key)
+        rows, weight, total, infinite = (np.bincount(merged.codes, column) for column in self.sums.T)
+        check_total_weight(weight.sum())
+        return (
+            list(merged.names),
+            rows.astype(np.int64),
+            np.where(infinite > 0, np.inf, total if summed else total / weight),
+        )
+
     def within_limit(self) -> "Groups":
         if len(self.position) > MAX_GROUPS:
             problem = f"--by found more than {MAX_GROUPS:,} groups, which is the limit."
@@ -76,7 +84,7 @@ class Groups(Sums[str]):
         return self
 
 
-def _finite_and_infinite(values: Array, weights: Array | None) -> tuple[Array, Array | float]:
+def finite_and_infinite(values: Array, weights: Array | None) -> tuple[Array, Array | float]:
     weighted = values if weights is None else np.where(weights > 0, values * weights, 0)
     if math.isfinite(weighted.sum()):
         return weighted, 0.0
@@ -84,133 +92,93 @@ def _finite_and_infinite(values: Array, weights: Array | None) -> tuple[Array, A
     return np.where(infinite, 0, weighted), infinite.astype(float)
 
 
-@dataclass(eq=False)
-class Classification(Tally):
-    """Keys are classes; in a multi-label row, 2·question + class. Rows with a tied truth are left out."""
-
-    ties: int
-    outcomes: Sums[int]  # by 2·true class + whether it was picked: weight, finite loss, infinite rows
-    picks: Sums[int] | None  # by picked class: weight
-    confusion: Sums[int] | None  # by true class · classes + picked class: weight
-
-    @classmethod
-    def of(cls, batch: Batch, prediction: Distribution, losses: Array) -> "Classification":
-        truth, classes = batch.truth, prediction.classes * batch.questions
-        true, picked, weights = truth.mode, prediction.mode, batch.question_weights
-        if batch.questions > 1:
-            offsets = np.tile(2 * np.arange(batch.questions), batch.rows)
-            true, picked = true + offsets, picked + offsets
-        if not isinstance(truth, Labels):
-            clear = row_sums((truth.p == pick(truth.p, truth.mode)[:, None]).astype(float)) == 1
-            true, picked, losses = true[clear], picked[clear], losses[clear]
-            weights = None if weights is None else weights[clear]
-        columns = [weights, *_finite_and_infinite(losses, weights)]
-        outcomes = Sums.by_index(2 * true + (true == picked), 2 * classes, columns)
-        ties = truth.rows - len(true)
-        if classes <= CONFUSION_CLASSES and batch.questions == 1:
-            return cls(ties, outcomes, None, Sums.by_index(true * classes + picked, classes**2, [weights]))
-        return cls(ties, outcomes, Sums.by_index(picked, classes, [weights]), None)
-
-    @property
-    def accuracy(self) -> float | None:
-        weights = self.outcomes.sums[:, 0]
-        hits = np.array(list(self.outcomes.position), int) % 2 == 1
-        return float(weights[hits].sum() / weights.sum()) if weights.sum() else None
-
-    def picked(self, classes: int) -> dict[int, float]:
-        """The weight of the rows on which each class was picked."""
-        totals: dict[int, float] = {}
-        for key, (weight,) in (self.picks or self.confusion).items():  # type: ignore[union-attr]
-            totals[key % classes] = totals.get(key % classes, 0) + weight
-        return totals
+def row_count(scored: Scored) -> int:
+    return scored.batch.rows
 
 
-@dataclass(eq=False)
-class ModelScore(Tally):
-    mean: Mean
-    groups: Groups | None = None
-    infinite_lines: Leaders[int] | None = None
-    squared_error: Mean | None = None
-    classification: Classification | None = None
-    worst: Leaders[KeptRow] | None = None
-    extras: dict[str, Mean | Array] = field(default_factory=dict)  # whatever else one command asks for
-
-    def __iadd__(self, other: "ModelScore") -> "ModelScore":
-        return super().__iadd__(other).within_range()
-
-    def within_range(self) -> "ModelScore":
-        if self.groups or self.classification:
-            check_total_weight(self.mean.divisor)
-        return self
+def means(scored: Scored) -> list[Mean]:
+    return [Mean.of(values, scored.batch.weights) for values in scored.values]
 
 
-@dataclass(eq=False)
-class Scores(Tally):
-    rows: int
-    models: list[ModelScore]
-    differences: dict[tuple[int, int], Mean] = field(default_factory=dict)  # later model minus earlier
-    truth_entropy: Mean | None = None
-    class_mass: Sums[int] | None = None
-
-    def baseline(self, questions: int) -> float:
-        """The loss of always predicting the class frequencies: their entropy, for each question."""
-        assert self.class_mass is not None
-        mass = self.class_mass.sums[:, 0]
-        if questions == 1:
-            return float(measures.entropy(Weights(mass[None, :]))[0])
-        table = np.zeros(2 * questions)
-        table[list(self.class_mass.position)] = mass
-        frequencies = Weights(table.reshape(-1, 2))
-        return float(np.nansum(measures.entropy(frequencies) * frequencies.totals) / table.sum())
-
-    def difference(self, model: int, best: int) -> tuple[float | None, tuple[float, float] | None]:
-        """The mean per-row loss of `model` minus that of `best`, and its paired interval."""
-        if self.models[best].mean.infinite:
-            return None, None
-        if self.models[model].mean.infinite:
-            return math.inf, None
-        if model == best:
-            return 0.0, None
-        paired = self.differences[min(model, best), max(model, best)]
-        sign = 1 if model > best else -1
-        interval = paired.interval
-        low, high = sorted(sign * end for end in interval) if interval else (0, 0)
-        return sign * paired.value, interval and (low, high)
+def means_and_spreads(scored: Scored) -> list[Mean]:
+    return [Mean.of(values, scored.batch.weights, spread=True) for values in scored.values]
 
 
-def score(batch: Batch, measure: Measure, *, detail: bool, yes_no: bool, worst: bool) -> tuple[Scores, list[Array]]:
-    """The tallies of one batch, and each model's value for each row. `detail` adds a report's figures."""
-    scores, row_values = Scores(batch.rows, []), []
-    for prediction in batch.predictions:
-        losses = measure(batch.truth, prediction)
-        values = batch.per_row(losses)
-        model = ModelScore(Mean.of(values, batch.weights, spread=detail), Groups.of(batch, values))
-        counted = values if batch.weights is None else np.where(batch.weights > 0, values, -1)
-        if model.mean.infinite:
-            lines = batch.lines[np.flatnonzero(counted == np.inf)[:NAMED_INFINITE_ROWS]].tolist()
-            model.infinite_lines = Leaders(NAMED_INFINITE_ROWS, [(0, line) for line in lines])
-        if detail:
-            errors = measures.squared_error(batch.truth, prediction, yes_no=yes_no)
-            model.squared_error = Mean.of(batch.per_row(errors), batch.weights)
-            model.classification = Classification.of(batch, prediction, losses)
-        if worst:
-            model.worst = leading_rows(batch, values, counted)
-        scores.models.append(model.within_range())
-        row_values.append(values)
-    if detail:
-        scores.class_mass = _class_mass(batch)
-        if not isinstance(batch.truth, Labels):
-            scores.truth_entropy = Mean.of(batch.per_row(measures.entropy(batch.truth)), batch.weights)
-        for earlier, later in combinations(range(len(row_values)), 2):
-            gaps = row_values[later] - row_values[earlier]
-            scores.differences[earlier, later] = Mean.of(gaps, batch.weights, spread=True)
-    return scores, row_values
+def differences(scored: Scored) -> dict[tuple[int, int], Mean]:
+    """Each later model's values minus each earlier one's."""
+    values, pairs = scored.values, combinations(range(len(scored.values)), 2)
+    return {(i, j): Mean.of(values[j] - values[i], scored.batch.weights, spread=True) for i, j in pairs}
 
 
-def _class_mass(batch: Batch) -> Sums[int]:
-    truth = batch.truth
+def groups(scored: Scored) -> list[Groups]:
+    return [] if scored.batch.groups is None else [Groups.of(scored.batch, values) for values in scored.values]
+
+
+def _counted(scored: Scored, values: Array) -> Array:
+    weights = scored.batch.weights
+    return values if weights is None else np.where(weights > 0, values, -np.inf)
+
+
+def highest_rows(scored: Scored) -> Leaders[KeptRow]:
+    return leading_rows(scored.batch, scored.values[0], _counted(scored, scored.values[0]))
+
+
+def lowest_rows(scored: Scored) -> Leaders[KeptRow]:
+    return leading_rows(scored.batch, scored.values[0], _counted(scored, -scored.values[0]))
+
+
+def infinite_lines(scored: Scored) -> list[Leaders[int] | None]:
+    def first_few(values: Array) -> Leaders[int] | None:
+        lines = scored.batch.lines[np.flatnonzero(_counted(scored, values) == np.inf)[:_NAMED_INFINITE_ROWS]].tolist()
+        return Leaders(_NAMED_INFINITE_ROWS, [(0, line) for line in lines]) if lines else None
+
+    return [first_few(values) if values.max() == np.inf else None for values in scored.values]
+
+
+def squared_errors(scored: Scored) -> list[Mean]:
+    batch, yes_no = scored.batch, scored.dataset.conventions.binary
+    return [_mean(batch, measures.squared_error(batch.truth, each, yes_no=yes_no)) for each in batch.predictions]
+
+
+def truth_entropy(scored: Scored) -> Mean | None:
+    return None if isinstance(scored.batch.truth, Labels) else _mean(scored.batch, measures.entropy(scored.batch.truth))
+
+
+def other_divergences(scored: Scored) -> dict[str, Mean] | None:
+    batch, others = scored.batch, {"reverse": measures.kl_divergence, "jensen_shannon": measures.jensen_shannon}
+    if isinstance(batch.truth, Labels):
+        return None
+    return {name: _mean(batch, measure(batch.predictions[0], batch.truth)) for name, measure in others.items()}
+
+
+def mean_by_size(scored: Scored) -> Mean:
+    """Weighted by each row's total count."""
+    sizes, weights = scored.batch.predictions[0].totals, scored.batch.weights
+    return Mean.of(scored.values[0], sizes if weights is None or sizes is None else sizes * weights)
+
+
+def _mean(batch: Batch, values: Array) -> Mean:
+    return Mean.of(batch.per_row(values), batch.weights)
+
+
+def looks_softmaxed(scored: Scored) -> int:
+    return any(rules.looks_softmaxed(given, scored.dataset.conventions) for given in scored.batch.given)
+
+
+def class_mass(scored: Scored) -> Sums[int]:
+    batch, truth = scored.batch, scored.batch.truth
     if isinstance(truth, Labels) and batch.questions == 1:
         return Sums.by_index(truth.index, truth.classes, [batch.weights])
     weights = batch.question_weights
     mass = (truth.p if weights is None else truth.p * weights[:, None]).reshape(batch.rows, -1)
     return Sums(range(mass.shape[1]), np.asfortranarray(mass).sum(axis=0)[:, None])
+
+
+def baseline(mass: Sums[int], questions: int) -> float:
+    """The loss of always predicting the class frequencies: their entropy, for each question."""
+    if questions == 1:
+        return float(measures.entropy(Weights(mass.sums.T))[0])
+    table = np.zeros(2 * questions)
+    table[list(mass.position)] = mass.sums[:, 0]
+    frequencies = Weights(table.reshape(-1, 2))
+    return float(np.nansum(measures.entropy(frequencies) * frequencies.totals) / table.sum())

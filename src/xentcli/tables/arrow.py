@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from xentcli.core.arrays import Array
 from xentcli.core.batch import TextColumn
+from xentcli.text.names import ID_TRIMMINGS
 from xentcli.text.numbers import MISSING
 
 ArrowArray = Any
@@ -47,8 +48,10 @@ def nulls(array: ArrowArray) -> Array:
 
 def to_floats(array: ArrowArray, kind: type = np.float64) -> Array:
     """Numbers with NaN for nulls."""
-    array = cast(array, pa.from_numpy_dtype(kind)) if not pa.types.is_integer(array.type) else array
-    values: Array = slots(array, array.type.to_pandas_dtype()).astype(kind, copy=False)
+    if pa.types.is_integer(array.type):  # pyarrow's own cast refuses large ones, and to_pandas_dtype imports pandas
+        values: Array = slots(array, np.dtype(str(array.type)).type).astype(kind)
+    else:
+        values = slots(array := cast(array, pa.from_numpy_dtype(kind)), kind)
     return np.where(nulls(array), kind(np.nan), values) if array.null_count else values
 
 
@@ -60,7 +63,7 @@ def from_texts(texts: Sequence[str]) -> ArrowArray:
     return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
-def from_coded(column: TextColumn) -> ArrowArray:
+def from_text_column(column: TextColumn) -> ArrowArray:
     return compute("take", from_texts(column.names), from_numpy(column.codes))
 
 
@@ -87,8 +90,8 @@ def _bytes_of(strings: ArrowArray) -> tuple[Array, Array]:
     return offsets, np.frombuffer(strings.buffers()[2] or b"", np.uint8, offsets[-1])
 
 
-def concatenated(strings: ArrowArray) -> str:
-    return str(_bytes_of(strings)[1].data, "utf-8")
+def utf8_bytes(strings: ArrowArray) -> bytes:
+    return _bytes_of(strings)[1].tobytes()
 
 
 def byte_sums(strings: ArrowArray) -> Array:
@@ -99,6 +102,14 @@ def byte_sums(strings: ArrowArray) -> Array:
 
 def trimmed(strings: ArrowArray) -> ArrowArray:
     return compute("utf8_trim_whitespace", strings)
+
+
+def trimmed_ids(ids: ArrowArray) -> ArrowArray:
+    """`id_key` for many at once."""
+    text = utf8_bytes(ids)
+    for pattern, replacement in ID_TRIMMINGS if b":" in text else ID_TRIMMINGS[: b".0" in text]:
+        ids = compute("replace_substring_regex", ids, options=("ReplaceSubstringOptions", pattern, replacement))
+    return ids
 
 
 def parse_numbers(strings: ArrowArray) -> Array | None:

@@ -19,8 +19,7 @@ _PARQUET = re.compile(rb"PAR1[^\t\n\r -~]")  # a column's name could begin with 
 _JSON = re.compile(rb'\s*+(?:(?:```|//|#).*+\s*+)*+(?:\[\s*+)?\{\s*+"')
 
 
-def open_table(path: str, options: FileOptions) -> Table:
-    stream = Stream(path)
+def open_table(stream: Stream, options: FileOptions) -> Table:
     start = stream.peek(8)
     for magic, (what, advice) in _UNREADABLE.items():
         if start.startswith(magic):

@@ -30,9 +30,8 @@ _DECODER = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_consta
 
 class JsonLinesTable(StreamedTable):
     def __init__(self, stream: Stream) -> None:
-        pieces = map(Chunk.without_fence, chunks(stream, streams.BLOCK_BYTES))
-        opening = _opening(pieces)
-        super().__init__(stream.name, (partial(self._parse, chunk) for chunk in chain(opening, pieces)))
+        super().__init__(stream)
+        opening = _opening(map(Chunk.without_fence, chunks(stream.reopened(), streams.BLOCK_BYTES)))
         self.examples: dict[str, Any] = {}
         for _, fields in islice(chain.from_iterable(map(self._objects, opening)), _OBJECTS_FOR_NAMES):
             for key, value in fields.items():
@@ -42,6 +41,9 @@ class JsonLinesTable(StreamedTable):
         self.wanted = list(range(len(self.columns)))
         if not self.columns:
             raise XentError(f"{self.name} has objects with no fields.")
+
+    def _read(self, stream: Stream) -> Iterator[Pending]:
+        return (partial(self._parse, chunk.without_fence()) for chunk in chunks(stream, streams.BLOCK_BYTES))
 
     def blocks(self, columns: Sequence[int]) -> Iterator[Pending]:
         self.wanted = sorted(set(columns))  # a field of mixed types then costs nothing unless it is needed

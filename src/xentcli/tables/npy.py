@@ -17,7 +17,7 @@ from xentcli.core.rules import check_class_count
 from xentcli.errors import XentError
 from xentcli.tables import stream as streams
 from xentcli.tables.stream import Stream
-from xentcli.tables.table import SOME_LIST, Block, Pending, StreamedTable
+from xentcli.tables.table import SOME_LIST, Block, Pending, StreamedTable, Table
 
 _MOST_COLUMNS = 256  # a wider array is one column of vectors, which needs no name for each class
 _MOST_ROWS = 1 << 16
@@ -32,6 +32,9 @@ class ArrayBlock(Block):
             self.values = np.where(is_character, codes, np.uint32(0xFFFD)).view(self.values.dtype)
         self.as_vectors, self.size = as_vectors, values.nbytes
         self.lines = np.arange(first_row, first_row + len(values))
+
+    def take(self, rows: slice) -> Block:
+        return ArrayBlock(self.values[rows], int(self.lines[rows.start or 0]), self.as_vectors)
 
     def row(self, row: int) -> list[str]:
         return [SOME_LIST] if self.as_vectors else [_text(value) for value in self.values[row].tolist()]
@@ -69,9 +72,9 @@ class NpyTable(StreamedTable):
     line_word = "row"
 
     def __init__(self, stream: Stream) -> None:
-        super().__init__(stream.name, self._read(stream))
-        self.stream = stream  # its file closes when it goes, and mapped blocks outlive the reading loop
-        self.shape, self.fortran, self.dtype = _header(stream)
+        super().__init__(stream)
+        self.streams: list[Stream] = []
+        self.shape, self.fortran, self.dtype = _header(stream.reopened())
         if self.dtype.hasobject:
             problem = f"{self.name} holds Python objects, and unpickling them could run any code."
             raise XentError(problem, "Save plain numbers: np.save(path, np.asarray(x, dtype=float)).")
@@ -91,9 +94,13 @@ class NpyTable(StreamedTable):
         self.as_vectors = len(self.shape) == 3 or self.width > _MOST_COLUMNS
         self.columns = [str(i + 1) for i in range(1 if self.as_vectors else self.width)]
 
-    def flatten_for(self, predictions: "NpyTable") -> None:
+    def fit_to(self, predictions: Table) -> None:
         """Labels of shape (B,T) become one for each of the B·T predictions."""
-        if len(self.shape) != 2 or math.prod(self.shape) != predictions.row_count:
+        if (
+            not isinstance(predictions, NpyTable)
+            or len(self.shape) != 2
+            or math.prod(self.shape) != predictions.row_count
+        ):
             return
         if len(predictions.row_shape) == 2 and self.shape not in (predictions.row_shape, (predictions.row_count, 1)):
             problem = f"{self.name} has shape {self.shape}, but {predictions.name} has {predictions.shape}."
@@ -101,6 +108,7 @@ class NpyTable(StreamedTable):
         self._arrange(self.shape)
 
     def _read(self, stream: Stream) -> Iterator[Pending]:
+        _header(stream)
         row_bytes = self.width * self.dtype.itemsize
         step = min(max(1, 4 * streams.BLOCK_BYTES // row_bytes), _MOST_ROWS)
         read = self._mapped_reader(stream) if self.fortran or stream.is_plain_file else None
@@ -119,6 +127,7 @@ class NpyTable(StreamedTable):
 
     def _mapped_reader(self, stream: Stream) -> Callable[[int, int], Block]:
         file = stream.seekable_file()
+        self.streams.append(stream)  # a file closes when its stream goes, and blocks outlive the reading loop
         offset, row_bytes = file.tell(), self.width * self.dtype.itemsize
         if (found := file.seek(0, 2) - offset) != (size := self.row_count * row_bytes):
             raise self._cut_short() if found < size else self._goes_on()

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from xentcli.errors import XentError
 from xentcli.tables import stream as streams
+from xentcli.tables.pandas_columns import PandasColumns
 from xentcli.tables.stream import Stream
 from xentcli.tables.table import PREVIEW_BYTES, PREVIEW_ROWS, Block, Pending, Table
 from xentcli.tables.typed_columns import TypedBlock
@@ -26,8 +27,9 @@ class ParquetTable(Table):
         self.stream = stream
         with self._reading():
             self.file = pq.ParquetFile(stream.seekable_file(), buffer_size=1 << 16, pre_buffer=False)
-            self.fields = list(_leaves(self.file.schema_arrow))
-            self.columns = [".".join(path).strip() for path in self.fields]
+            self.pandas = PandasColumns(self.file.schema_arrow, self.file.metadata.num_rows)
+            self.fields = self.pandas.with_index_first(list(_leaves(self.file.schema_arrow)))
+            self.columns = list(map(self.pandas.name, self.fields))
             self.total_rows = max(self.file.metadata.num_rows, 1)
             self.values_in_a_row = max(len(self.fields) + self._list_entries_in_a_row(), 1)
         if len(set(self.fields)) < len(self.fields):
@@ -53,10 +55,10 @@ class ParquetTable(Table):
     def _read(self, columns: Sequence[int], rows: int) -> Iterator[TypedBlock]:
         first, wanted = 1, sorted(set(columns))
         with self._reading():
-            names = list(dict.fromkeys(self.fields[column][0] for column in wanted))
+            names = list(dict.fromkeys(self.fields[column][0] for column in wanted if self.fields[column]))
             for batch in self.file.iter_batches(rows, columns=names, use_threads=False):
                 batch.validate(full=True)
-                arrays = {column: _leaf(batch, self.fields[column]) for column in wanted}
+                arrays = {column: self.pandas.column(batch, self.fields[column], first - 1) for column in wanted}
                 yield TypedBlock(arrays, len(self.columns), np.arange(first, first + batch.num_rows))
                 first += batch.num_rows
 
@@ -85,10 +87,3 @@ def _leaves(fields: Iterable[pa.Field]) -> Iterator[tuple[str, ...]]:
     for field in fields:
         inner = _leaves(field.type) if pa.types.is_struct(field.type) else [()]
         yield from ((field.name, *path) for path in inner)
-
-
-def _leaf(batch: pa.RecordBatch, path: tuple[str, ...]) -> pa.Array:
-    array = batch.column(path[0])
-    for name in path[1:]:
-        array = array.flatten()[array.type.get_field_index(name)]
-    return array

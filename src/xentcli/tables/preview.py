@@ -1,26 +1,25 @@
-"""The first rows of a table, from which its reading is chosen."""
+"""The first rows of a table, from which its reading is chosen, and a look at the rest where they settle too little."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 
 from xentcli.core.arrays import Array, lazy, row_sums
-from xentcli.core.rules import all_whole, sum_tolerance, sums_to_one
-from xentcli.errors import XentError, located
+from xentcli.core.batch import TextColumn
+from xentcli.core.counts import Vocabulary
+from xentcli.core.exact import to_floats
+from xentcli.core.rules import rows_sum_to_one
+from xentcli.errors import Fix, XentError, located
+from xentcli.parallel import ordered_map
 from xentcli.tables.table import PREVIEW_BYTES, PREVIEW_ROWS, Block, Table
 from xentcli.text.lists import looks_like_list
-from xentcli.text.names import column_key, is_id
+from xentcli.text.names import column_key, is_id, listed
 from xentcli.text.numbers import is_missing, is_number
 
 Kind = Literal["number", "list", "text", "empty"]
-
 _CELLS_FOR_KINDS = 3000
-_WIDE = 64  # columns
-
-
-def where(columns: Sequence[int], mask: Array | np.bool | Sequence[bool]) -> list[int]:
-    return [columns[place] for place in np.flatnonzero(mask).tolist()]
+_LATER_ROWS = 1000
 
 
 class Preview:
@@ -28,25 +27,51 @@ class Preview:
         self.table = table
         self.columns = table.columns
         self.blocks: list[Block] = []
+        self.later_blocks: list[Block] = []  # rows from further on, which showed what the first ones did not
         self.rows = 0
-        self.complete = True  # whether these are all of the table's rows
+        self.complete = True  # whether the first rows are all that the table has
+        self._read_first_rows()
+        self._cells: dict[tuple[int, ...], Array] = {}
+        self._texts: dict[int, TextColumn] = {}
+        self._widths: dict[int, int] = {}
+        self._claims: dict[Hashable, bool] = {}
+
+    def _read_first_rows(self) -> None:
         size = 0
-        for block in table.head():
+        for block in self.table.head():
             size += block.size
+            self.complete = self.table.in_memory or self.rows + block.rows <= PREVIEW_ROWS
             if block.rows:
-                self.blocks.append(block)
-                self.rows += block.rows
-            if self.rows > PREVIEW_ROWS or size >= PREVIEW_BYTES:
-                self.rows, self.complete = min(self.rows, PREVIEW_ROWS), False
+                self.blocks.append(block if self.complete else block.take(slice(PREVIEW_ROWS - self.rows)))
+                self.rows += self.blocks[-1].rows
+            if not self.table.in_memory and (self.rows == PREVIEW_ROWS or (size >= PREVIEW_BYTES and self.rows > 1)):
+                self.complete = False
                 break
+        if not self.rows and self.table.has_header and any(self.columns):
+            fixes = [Fix("that line is data", {"header": False})] * self.table.is_text
+            raise XentError(f"{self.table.name} has a header but no rows.", fixes=fixes)
         if not self.rows:
-            if table.has_header and any(table.columns):
-                advice = "If that line is data, add --no-header."
-                raise XentError(f"{table.name} has a header but no rows.", advice)
-            raise XentError(f"{table.name} is empty.", "Give a table with at least one row.")
-        self._numbers: dict[tuple[int, ...], Array] = {}
-        self._texts: dict[int, list[str]] = {}
-        self._list_lengths: dict[int, int] = {}
+            raise XentError(f"{self.table.name} is empty.", "Give a table with at least one row.")
+
+    def every_block(self) -> Iterator[Block]:
+        """The whole table, without using it up."""
+        return iter(self.blocks) if self.complete else ordered_map(lambda read: read(), self.table.reread())
+
+    def always(self, claim: Hashable, holds: Callable[[Block], Array]) -> bool:
+        """Whether something holds in every row of the table. Rows that show otherwise join the preview."""
+        if claim not in self._claims:
+            in_view = all(holds(block).all() for block in self.blocks + self.later_blocks)
+            self._claims[claim] = in_view and (self.complete or self._holds_further_on(holds))
+        return self._claims[claim]
+
+    def _holds_further_on(self, holds: Callable[[Block], Array]) -> bool:
+        for block in self.every_block():
+            if block.rows and not (held := holds(block)).all():
+                first = int(held.argmin())
+                self.later_blocks.append(block.take(slice(first, first + _LATER_ROWS)))
+                self._cells, self._texts = {}, {}
+                return False
+        return True
 
     @lazy
     def keys(self) -> list[str]:
@@ -55,6 +80,25 @@ class Preview:
 
     def names(self, columns: Sequence[int]) -> list[str]:
         return [self.columns[column] for column in columns]
+
+    def described(self, columns: Sequence[int]) -> str:
+        return f"column{'s' * (len(columns) > 1)} {listed(self.names(columns), 6)}"
+
+    def class_names(self, columns: Sequence[int]) -> Sequence[str] | None:
+        """What the numbers in these columns are called, if anything."""
+        if self.kinds[columns[0]] == "list":
+            return self.table.entry_names(columns[0])
+        return self.names(columns) if self.table.has_header else None
+
+    @property
+    def has_default_header(self) -> bool:
+        """As pandas numbers the columns of an array."""
+        names = [name for name in self.columns if name]
+        return names == [str(position) for position in range(len(names))]
+
+    @property
+    def is_one_row_in_memory(self) -> bool:
+        return self.table.in_memory and self.rows == 1
 
     def is_id(self, column: int) -> bool:
         return self.table.has_header and is_id(self.columns[column])
@@ -69,58 +113,51 @@ class Preview:
         return [self._kind(self.texts(i)[:200]) if kind == "empty" else kind for i, kind in enumerate(kinds)]
 
     def _kind(self, cells: Sequence[str]) -> Kind:
-        present = [cell for cell in cells if not is_missing(cell)]
+        present = [cell for cell in cells if not is_missing(cell) and cell != "?"]
         if not present:
             return "empty"
         if 2 * sum(is_number(cell, self.blocks[0].decimal_comma) for cell in present) >= len(present):
             return "number"
-        lists = sum(looks_like_list(cell) and cell.lstrip("[(【 ")[:1] in "0123456789-+.−nat" for cell in present)
+        lists = sum(looks_like_list(cell) and cell.lstrip("\\[(【 ")[:1] in "0123456789-+.−nat" for cell in present)
         lists *= any(character.isdigit() for cell in present[:3] for character in cell[:100])
         return "list" if 2 * lists > len(present) else "text"
-
-    def release(self) -> None:
-        """Let go of the rows, which would otherwise stay in memory for the whole run."""
-        _ = self.kinds  # still needed afterwards
-        self.blocks, self._numbers, self._texts = [], {}, {}
 
     def of_kind(self, *kinds: Kind) -> list[int]:
         return [column for column, kind in enumerate(self.kinds) if kind in kinds]
 
-    def texts(self, column: int) -> list[str]:
-        """A column's distinct texts, in order of first appearance."""
-        if column in self._texts:
-            return self._texts[column]
-        found: dict[str, None] = {}
-        left = self.rows
-        for block in self.blocks:
-            cells = block.texts(column)
-            found |= dict.fromkeys(list(cells.names)[: cells.codes[:left].max(initial=-1) + 1])
-            left = max(left - block.rows, 0)
-        self._texts[column] = list(found)
+    def text_column(self, column: int) -> TextColumn:
+        if column not in self._texts:
+            known = Vocabulary()
+            codes = [known.codes(block.texts(column)) for block in self.blocks + self.later_blocks]
+            self._texts[column] = known.column(np.concatenate(codes))
         return self._texts[column]
 
-    def has_even_lists(self, column: int) -> bool:
-        try:
-            self.cells([column])
-        except XentError:
-            return False
-        return True
+    def texts(self, column: int) -> Sequence[str]:
+        """A column's distinct texts, in order of first appearance."""
+        return self.text_column(column).names
 
     def is_distinct(self, column: int) -> bool:
-        return len(self.texts(column)) == self.rows
+        return len(self.texts(column)) == len(self.text_column(column))
+
+    def is_constant(self, column: int) -> bool:
+        def is_first(block: Block) -> Array:
+            return block.texts(column).where(self.texts(column)[0].__eq__)
+
+        return len(self.texts(column)) == 1 and self.always(("constant", column), is_first)
 
     def cells(self, columns: Sequence[int]) -> Array:
-        """These columns' numbers, with NaN for any other cell. Of a wide table, only its first block's."""
+        """These columns' numbers, with NaN for any other cell."""
         if not columns:
             return np.empty((0, 0))
-        if (key := tuple(columns)) not in self._numbers:
-            if self.kinds[key[0]] == "list":
-                matrix = self.reader(key)(self.blocks[0])
-            else:
-                blocks = self.blocks if len(self.columns) <= _WIDE else self.blocks[:1]
-                matrix = np.concatenate([block.numbers(list(key), strict=False) for block in blocks])[: self.rows]
-            self._numbers[key] = matrix.astype(float, copy=False)
-        return self._numbers[key]
+        if (key := tuple(columns)) not in self._cells:
+            parts = [self.numbers_in(block, key) for block in self.blocks + self.later_blocks]
+            self._cells[key] = np.concatenate(parts)
+        return self._cells[key]
+
+    def numbers_in(self, block: Block, columns: Sequence[int]) -> Array:
+        is_list = self.kinds[columns[0]] == "list"
+        values = self.reader(columns)(block) if is_list else block.numbers(list(columns), strict=False)
+        return to_floats(values).astype(float, copy=False)
 
     def numbers(self, columns: Sequence[int]) -> Array:
         """The rows in which all of these columns hold numbers."""
@@ -128,35 +165,11 @@ class Preview:
         complete: Array = cells[~np.isnan(cells).any(axis=1)]
         return complete
 
-    def is_whole(self, column: int) -> bool:
-        return all_whole(self.numbers([column]))
-
-    def holding_whole_numbers(self, columns: Sequence[int]) -> list[int]:
-        cells = self.cells(columns)
-        return where(columns, ~(cells > np.floor(cells)).any(axis=0))
-
-    def holding_probabilities(self, columns: Sequence[int]) -> list[int]:
-        """Those that are mostly between 0 and 1, and not just the zeros and ones of a flag."""
-        cells = self.cells(columns)
-        mostly = ((cells >= 0) & (cells <= 1)).sum(axis=0) >= ((cells < 0) | (cells > 1)).sum(axis=0)
-        return where(columns, mostly & ((cells > 0) & (cells < 1)).any(axis=0))
-
     def rows_are_distributions(self, columns: Sequence[int], share: float = 0.5) -> bool:
-        if not columns:
+        if not columns or self.width(columns) < 2 or not len(values := self.numbers(columns)):
             return False
-        values = self.numbers(columns)
-        valid = sums_to_one(row_sums(values), values.shape[1]) & (values >= 0).all(axis=1)
-        return values.shape[1] > 1 and len(values) > 0 and bool(valid.mean() >= share)
-
-    def summing_down(self, columns: Sequence[int]) -> list[int]:
-        """Those that are one distribution each or, where more rows follow, could be the start of one."""
-        cells = self.cells(columns)
-        totals, rows = np.nansum(cells, axis=0), len(cells)
-        if self.complete and rows == self.rows:
-            fitting = sums_to_one(totals, rows)
-        else:
-            fitting = (totals > 0) & (totals <= 1 + sum_tolerance(rows))
-        return where(columns, fitting & ~(cells < 0).any(axis=0) & (rows > 1))
+        valid = rows_sum_to_one(values, row_sums(values)) & (values >= 0).all(axis=1)
+        return bool(valid.mean() >= share)
 
     def width(self, columns: Sequence[int]) -> int:
         """How many numbers these columns give each row."""
@@ -166,17 +179,17 @@ class Preview:
         if len(columns) > 1:
             problem = f"{self.table.name}: {self.table.column_label(lists[0])} holds lists, so it stands alone."
             raise XentError(problem, "Choose that column by itself, or leave it out.")
-        if lists[0] not in self._list_lengths:
+        if lists[0] not in self._widths:
             lengths = (block.list_length(row, lists[0]) for block in self.blocks for row in range(block.rows))
-            self._list_lengths[lists[0]] = next(filter(None, lengths), 1)
-        return self._list_lengths[lists[0]]
+            self._widths[lists[0]] = next(filter(None, lengths), 1)
+        return self._widths[lists[0]]
 
     def reader(self, columns: Sequence[int]) -> Callable[[Block], Array]:
         """A function from a block to the matrix in these columns, which names the place of any bad cell."""
         table, width, lists = self.table, self.width(columns), self.kinds[columns[0]] == "list"
 
         def read(block: Block) -> Array:
-            with located(table.locator(block)):
+            with located(lambda row, column: table.place(block.lines[row], column)):
                 return block.vectors(columns[0], width) if lists else block.numbers(columns)
 
         return read

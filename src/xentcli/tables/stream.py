@@ -3,18 +3,17 @@
 import codecs
 import io
 import os
-import shutil
 import stat
 import sys
-import tempfile
 import weakref
 import zlib
 from collections.abc import Callable
 from typing import IO
 
 from xentcli.errors import XentError
+from xentcli.spool import temporary_file, writing_temporary_file
+from xentcli.text.vectors import STDIN
 
-STDIN = "-"
 BLOCK_BYTES = 1 << 20
 
 # Told the bytes read so far and the size of the file, where that is known.
@@ -28,26 +27,40 @@ def display_name(path: str) -> str:
 class Stream:
     """Reads return all that was asked for until the end, so a pipe is cut into the same blocks as a file."""
 
-    def __init__(self, path: str, *, gunzip: bool = True) -> None:
-        self.name = display_name(path)
-        self.file = _open(path)
-        if path != STDIN:
+    def __init__(self, path: str, *, decompress: bool = True, recording: "_Recording | None" = None) -> None:
+        self.path, self.name = path, display_name(path)
+        self.file = recording.pipe if recording else _open(path)
+        if path != STDIN and not recording:
             weakref.finalize(self, self.file.close)
         status = os.fstat(self.file.fileno())
         self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
         if stat.S_ISFIFO(status.st_mode):
             _widen_pipe(self.file.fileno())
+        starts_at_0 = recording.is_file if recording else self.size is not None and self.file.tell() == 0
+        self.is_plain_file = starts_at_0
+        # Standard input and pipes cannot be opened afresh.
+        self._recording = recording or (None if starts_at_0 and path != STDIN else _Recording(self.file, starts_at_0))
+        self._encoding: str | None = None
         self._done = 0
         self._ahead = b""
         self._read: Callable[[int], bytes] = self._read_file
-        self.is_plain_file = self.size is not None and self.file.tell() == 0
-        if gunzip and self.peek(2) == b"\x1f\x8b":
+        if decompress and self.peek(2) == b"\x1f\x8b":
             import gzip
 
             self._read = gzip.GzipFile(fileobj=self._so_far()).read
 
+    def reopened(self) -> "Stream":
+        """The same bytes from their start."""
+        stream = Stream(self.path, recording=self._recording)
+        stream.transcode(self._encoding)
+        return stream
+
+    def stop_recording(self) -> None:
+        if self._recording:
+            self._recording.is_on = False
+
     def _read_file(self, size: int) -> bytes:
-        data = self.file.read(size)
+        data = self._recording.read(self._done, size) if self._recording else self.file.read(size)
         self.advance(len(data))
         return data
 
@@ -64,6 +77,7 @@ class Stream:
 
     def transcode(self, encoding: str | None) -> None:
         """From here on, give UTF-8."""
+        self._encoding = encoding
         if encoding and codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
             text = io.TextIOWrapper(self._so_far(), encoding, newline="")
             self._read = lambda size: text.read(size).encode()
@@ -92,11 +106,41 @@ class Stream:
         if self.is_plain_file:
             self.file.seek(self._done - len(self._ahead))
             return self.file
-        copy = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, copy.close)
-        shutil.copyfileobj(self, copy, BLOCK_BYTES)
+        import shutil
+        import tempfile
+
+        self.stop_recording()
+        with writing_temporary_file():
+            copy = tempfile.TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, copy.close)
+            shutil.copyfileobj(self, copy, BLOCK_BYTES)
+            copy.flush()
         copy.seek(0)
         return copy
+
+
+class _Recording:
+    """A pipe's bytes, kept for as long as they may be wanted again."""
+
+    def __init__(self, pipe: IO[bytes], is_file: bool) -> None:
+        self.pipe, self.is_file, self.file = pipe, is_file, temporary_file(32 * BLOCK_BYTES)
+        self.size, self.is_on = 0, True
+
+    def read(self, offset: int, size: int) -> bytes:
+        if self.is_file:
+            self.pipe.seek(offset)
+            return self.pipe.read(size)
+        kept = b""
+        if offset < self.size:
+            self.file.seek(offset)
+            kept = self.file.read(size)
+        fresh = self.pipe.read(size - len(kept))
+        if self.is_on:
+            with writing_temporary_file():
+                self.file.seek(self.size)
+                self.size += self.file.write(fresh)
+                self.file.flush()
+        return kept + fresh
 
 
 class _Layer(io.RawIOBase):
@@ -121,8 +165,6 @@ def _open(path: str) -> IO[bytes]:
         return open(path, "rb")
     except FileNotFoundError:
         raise XentError(f"There is no file named {path}.", "Check its name and folder.") from None
-    except IsADirectoryError:
-        raise XentError(f"{path} is a folder, not a file.", "Name a file inside it.") from None
     except OSError as error:
         raise XentError(f"{path} cannot be read: {error.strerror}.") from None
 

@@ -7,24 +7,33 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
+from itertools import count, islice
 
 import numpy as np
 
 from xentcli.core.arrays import Array
 from xentcli.core.batch import TextColumn
 from xentcli.core.rules import check_class_count
-from xentcli.errors import BadValue, UsageError, XentError
+from xentcli.errors import BadValue, Fix, UsageError, XentError
+from xentcli.tables.stream import Stream
 from xentcli.text.lists import open_brackets, split_rows
 from xentcli.text.names import fold, listed, quoted, whole_number
 from xentcli.text.numbers import cell_number, could_be_grouped, is_missing
 
+Line = int | Array  # one entry of an array of lines
+
 MAX_COLUMNS = 200_000
-PREVIEW_ROWS, PREVIEW_BYTES = 10_000, 16 << 20  # a reading is chosen from this much of a table
+PREVIEW_ROWS, PREVIEW_BYTES = 10_000, 4 << 20  # a reading is chosen from this much of a table
 SOME_LIST = "[0, …]"  # stands for a list of numbers that was never text
 _SIMPLE_LIST = re.compile(r"\[[\w\s,.+-]*+\]")
 
 
-@dataclass(eq=False)
+class EmptyFile(XentError):
+    """A fault in a file by itself, but not in one shard of many."""
+
+
+@dataclass(frozen=True)
 class FileOptions:
     delimiter: str | None = None
     header: bool | None = None
@@ -44,6 +53,9 @@ class Block(ABC):
     @property
     def rows(self) -> int:
         return len(self.lines)
+
+    @abstractmethod
+    def take(self, rows: slice) -> "Block": ...
 
     @abstractmethod
     def row(self, row: int) -> list[str]:
@@ -137,6 +149,8 @@ class Table(ABC):
     columns: list[str]
     has_header = True
     header_in_doubt = False  # the first line could be names or numbers
+    is_text = False  # so that a delimiter, a header and an encoding apply
+    in_memory = False  # typed, or read whole
     line_word = "line"
 
     def __init__(self, name: str) -> None:
@@ -151,6 +165,26 @@ class Table(ABC):
     def blocks(self, columns: Sequence[int]) -> Iterator[Pending]:
         """Every block, once. Only `columns` will be asked of them."""
 
+    def reread(self) -> Iterator[Pending]:
+        """Every block, any number of times before `blocks` uses them up."""
+        return self.blocks(range(len(self.columns)))
+
+    def entry_names(self, column: int) -> Sequence[str] | None:
+        """The names of the entries in a column of lists, if they have any."""
+        return None
+
+    @property
+    def has_parts(self) -> bool:
+        """Whether it was joined from several files."""
+        return False
+
+    def parts(self, lines: Array) -> Array:
+        """Which of those files each line is from."""
+        return np.zeros_like(lines)
+
+    def fit_to(self, predictions: "Table") -> None:  # noqa: B027 - most tables have one shape
+        """Take the shape that gives a truth for each of their rows."""
+
     def set_header(self, present: bool) -> None:
         """Settle a header that was in doubt."""
         raise NotImplementedError
@@ -160,37 +194,38 @@ class Table(ABC):
             return f"column {quoted(self.columns[column])}"
         return f"column {column + 1}"
 
-    def place(self, line: int, column: int | None = None) -> str:
+    def place(self, line: Line, column: int | None = None, entry: int | None = None) -> str:
         where = f"{self.name}, {self.line_word} {line}"
-        return where if column is None or len(self.columns) == 1 else f"{where}, {self.column_label(column)}"
+        if column is not None and len(self.columns) > 1:
+            where += f", {self.column_label(column)}"
+        return where if entry is None else f"{where}, entry {entry + 1}"
 
-    def locator(self, block: Block) -> Callable[[int, int | None], str]:
-        return lambda row, column: self.place(block.lines[row], column)
+    def places(self, lines: Array) -> dict[str, Array | TextColumn]:
+        """Where some rows are, as columns of a report."""
+        return {self.line_word: lines}
 
     def select(self, choice: str, option: str) -> list[int]:
         """The columns that a name, a comma list or a glob stands for, in the order given."""
-        chosen = self._matching(choice, option)
+        chosen = self.matching(choice, option)
         if not chosen:
             for part in choice.split(","):
-                if not (found := self._matching(part.strip(), option)):
+                if not (found := self.matching(part.strip(), option)):
                     raise self._unknown(part.strip(), option)
                 chosen += found
         if len(set(chosen)) < len(chosen):
             raise UsageError(f"{option} {choice} names a column twice.")
         return chosen
 
-    def select_one(self, choice: str | None, option: str) -> int | None:
-        if choice is None:
-            return None
+    def select_one(self, choice: str, option: str) -> int:
         chosen = self.select(choice, option)
         if len(chosen) > 1:
             raise UsageError(f"{option} takes one column, but {quoted(choice)} stands for {len(chosen)}.")
         return chosen[0]
 
     def has(self, choice: str) -> bool:
-        return bool(self._matching(choice, "")) or all(self._matching(part.strip(), "") for part in choice.split(","))
+        return bool(self.matching(choice, "")) or all(self.matching(part.strip(), "") for part in choice.split(","))
 
-    def _matching(self, name: str, option: str) -> list[int]:
+    def matching(self, name: str, option: str = "") -> list[int]:
         if not self.has_header:
             position = whole_number(name) or 0
             return [position - 1] if 1 <= position <= len(self.columns) else []
@@ -207,29 +242,42 @@ class Table(ABC):
         problem = f"{self.name} has no column {quoted(name)} for {option}."
         if self.has_header:
             return XentError(problem, f"Its columns are: {listed(self.columns, 30)}.")
-        advice = f"It has no header, so give a position from 1 to {len(self.columns)}, or add --header."
-        return XentError(problem, advice)
+        fixes = [Fix("its first line names the columns", {"header": True})] * self.is_text
+        return XentError(problem, f"It has no header, so give a position from 1 to {len(self.columns)}.", fixes)
 
 
 class StreamedTable(Table):
-    """A table read once from front to back, which keeps its first blocks for the second look."""
+    """A table read from front to back, which keeps its first blocks for the second look."""
 
-    def __init__(self, name: str, pending: Iterator[Pending]) -> None:
-        super().__init__(name)
-        self._pending = pending
+    def __init__(self, stream: Stream) -> None:
+        super().__init__(stream.name)
+        self.stream = stream
+        self._pending = self._read(stream)
         self._seen: list[Pending] = []
+        self._parsed: list[Block] = []
+
+    @abstractmethod
+    def _read(self, stream: Stream) -> Iterator[Pending]:
+        """The blocks of a stream that stands at its start."""
 
     def head(self) -> Iterator[Block]:
-        for pending in self._seen:
-            yield pending()
-        for pending in self._pending:
-            self._seen.append(pending)
-            yield pending()
+        for number in count():
+            self._seen += islice(self._pending, number == len(self._seen))
+            if number == len(self._seen):
+                return
+            if number == len(self._parsed):
+                self._parsed.append(self._seen[number]())
+            yield self._parsed[number]
 
     def blocks(self, columns: Sequence[int]) -> Iterator[Pending]:
+        self.stream.stop_recording()
         while self._seen:
-            yield self._seen.pop(0)
+            pending = self._seen.pop(0)
+            yield partial(lambda parsed: parsed, self._parsed.pop(0)) if self._parsed else pending
         yield from self._pending
+
+    def reread(self) -> Iterator[Pending]:
+        return self._read(self.stream.reopened())
 
 
 class RowsBlock(Block):
@@ -240,6 +288,9 @@ class RowsBlock(Block):
     ) -> None:
         self.cells, self.lines = cells, np.array(lines, np.int64)
         self.decimal_comma, self.size = decimal_comma, size
+
+    def take(self, rows: slice) -> Block:
+        return RowsBlock(self.cells[rows], self.lines[rows].tolist(), self.decimal_comma, self.size)
 
     def row(self, row: int) -> list[str]:
         return [cell.strip() for cell in self.cells[row]]

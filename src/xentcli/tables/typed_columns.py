@@ -26,6 +26,9 @@ class TypedBlock(Block):
     def __init__(self, columns: dict[int, arrow.ArrowArray], width: int, lines: Array) -> None:
         self.columns, self.width, self.lines = columns, width, lines
 
+    def take(self, rows: slice) -> Block:
+        return TypedBlock({column: array[rows] for column, array in self.columns.items()}, self.width, self.lines[rows])
+
     def row(self, row: int) -> list[str]:
         def text(array: arrow.ArrowArray) -> str:
             if _is_list(array.type):
@@ -80,10 +83,22 @@ class TypedBlock(Block):
 
 
 def _as_strings(array: arrow.ArrowArray) -> arrow.ArrowArray:
+    """As a CSV file would have the same values."""
+    if isinstance(array.type, pa.BaseExtensionType):
+        return _as_strings(array.storage)
+    if pa.types.is_nested(array.type) and "[ns" in str(array.type):  # Python has no value for a time in nanoseconds
+        return arrow.from_texts([f"({array.type})"] * len(array))
+    if pa.types.is_floating(array.type) and (values := arrow.to_floats(array)).size and _are_large_wholes(values):
+        array = arrow.from_numpy(values.astype(np.int64))  # an id, which would otherwise be written 1e+10
     try:
-        return arrow.cast(array, pa.string())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # images, maps and the like
+        strings = arrow.cast(array, pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # images and the like
         return arrow.from_texts(["" if value is None else str(value) for value in array.to_pylist()])
+    return arrow.trimmed_ids(strings) if pa.types.is_timestamp(array.type) else strings
+
+
+def _are_large_wholes(values: Array) -> bool:
+    return 1e9 <= abs(values).max() < 2**63 and bool((values == np.floor(values)).all())
 
 
 def _texts(array: arrow.ArrowArray) -> arrow.Texts:

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from xentcli.text.names import PREDICTION_WORDS, fold, words
+from xentcli.text.names import PREDICTION_WORDS, words
 
 Affixes = tuple[str, str]
 
@@ -20,9 +20,12 @@ def cores(name: str) -> Iterator[tuple[Affixes, str]]:
     for boundary in _BOUNDARY.finditer(name):
         start = boundary.start()
         if core := name[start : len(name) - len(closing)]:
-            yield (fold(name[:start]), closing), core
+            yield (name[:start].lower(), closing), core
     for separator in _SEPARATOR.finditer(name, 1):
-        yield ("", fold(name[separator.start() :])), name[: separator.start()]
+        end = separator.start()
+        yield ("", name[end:].lower()), name[:end]
+        if (inner := _BOUNDARY.search(name, 1, end)) and (start := inner.start()) < end:  # class0_prob
+            yield (name[:start].lower(), name[end:].lower()), name[start:end]
 
 
 def families(names: dict[int, str]) -> dict[Affixes, dict[int, str]]:
@@ -36,8 +39,19 @@ def families(names: dict[int, str]) -> dict[Affixes, dict[int, str]]:
 
 def spellings(names: Sequence[str]) -> list[list[str]]:
     """The names as they are, then without each prefix or suffix that they all share."""
-    found = [list(family.values()) for family in families(dict(enumerate(names))).values() if len(family) == len(names)]
-    prefix = os.path.commonprefix(list(names))  # noqa: RUF071 - of names, not paths
+    found = []
+    for (before, after), _ in cores(names[0]):
+        end = -len(after) or None
+        if all(_has_affixes(name, before, after) for name in names):
+            found.append([name[len(before) : end] for name in names])
+    prefix = os.path.commonprefix(list(names))
     if prefix and prefix not in names and words(prefix) & PREDICTION_WORDS:
         found.append([name[len(prefix) :] for name in names])
     return found
+
+
+def _has_affixes(name: str, before: str, after: str) -> bool:
+    if not before and not after:
+        return True
+    start, end = name[: len(before)], name[len(name) - len(after) :]
+    return len(name) > len(before) + len(after) and (start.lower(), end.lower()) == (before, after)

@@ -28,8 +28,12 @@ _DENSITY = re.compile(r"(normal|uniform|exponential)\s*\((.*)\)", re.IGNORECASE)
 _OPENING, _CLOSING = "([{", ")]}"
 
 
+class NotANumber(XentError):
+    """A word among the numbers. The caller may know what else it could be."""
+
+
 @dataclass(eq=False)
-class Vector:
+class NumberList:
     values: list[Exact]
     names: list[str] | None = None
 
@@ -95,30 +99,26 @@ def split_rows(text: str) -> list[list[Entry]]:
     return [row for row in rows if row]
 
 
-def vectors(text: str) -> list[Vector]:
+def number_lists(text: str) -> list[NumberList]:
     """One vector, or several from a nested list."""
-    found = [_vector(row) for row in split_rows(text)]
+    found = [_number_list(row) for row in split_rows(text)]
     if not found:
         raise XentError(f"{_short(text)} holds no numbers.", "Give a list such as 0.2,0.8.")
     return found
 
 
-def _vector(entries: list[Entry]) -> Vector:
+def _number_list(entries: list[Entry]) -> NumberList:
     values = []
     for entry in entries:
         if (value := exact_number(entry.word)) is None:
             advice = "Write numbers like 0.25, 1/4, 25% or 2.5e-1, and names like rice=3."
-            if entry.word.isalpha() and len(entries) == 1 and not entry.name:
-                advice += " For the name of the true class, use --label."
-            elif all(each.word.isalpha() and not each.name for each in entries):
-                advice += " To count observations, pipe them one a line to xent entropy --observed."
-            elif entry.word in ("...", "…"):
+            if entry.word in ("...", "…"):
                 advice = "The list was shortened when it was printed. Save it whole, as .npy or CSV."
-            raise XentError(f"{_short(entry.word)} is not a number.", advice)
+            raise NotANumber(f"{_short(entry.word)} is not a number.", advice)
         values.append(value)
     names = [entry.name for entry in entries if entry.name]
     if not names:
-        return Vector(values)
+        return NumberList(values)
     if len(names) < len(values):
         raise XentError(
             f"Some entries have names, such as {names[0]}, and some have none.",
@@ -127,7 +127,7 @@ def _vector(entries: list[Entry]) -> Vector:
     if len(set(names)) < len(names):
         twice = Counter(names).most_common(1)[0][0]
         raise XentError(f"The name {twice} is given twice.", "Give each outcome once.")
-    return Vector(values, names)
+    return NumberList(values, names)
 
 
 def split_labels(text: str) -> list[str]:

@@ -12,20 +12,7 @@ TRUTH_NAMES = frozenset(
     {"label", "target", "truth", "true", "actual", "obs", "outcome", "class", "y", "y_true"}
     | {"labels", "targets", "ytrue", "true_label", "true_class", "ground_truth", "observed", "标签"}
 )
-HARD_PREDICTION_NAMES = frozenset(
-    {"y_pred", "pred", "predict", "predicted", "prediction", "predictions", "preds", "ypred", "y_hat", "yhat"}
-    | {"pred_class", "pred_label", "predicted_class", "predicted_label", "prediction_label"}
-)
-BOOKKEEPING_NAMES = frozenset(
-    {"kfold", "seed", "epoch", "step", "timestamp", "year", "rank", "position", "sample_weight", "log_loss", "nll"}
-    | {"line", "row"}  # as xent's own CSV has them
-)
 NO_WORDS = frozenset({"no", "neg", "negative"})
-# Usually bookkeeping too, but each could be a class: win, draw, loss; call, raise, fold.
-DOUBTFUL_NAMES = frozenset({"fold", "split", "batch", "correct", "loss", "weight", "confidence", "entropy", "time"})
-# What follows the classes' prefix in a column that sums them up, such as p_max.
-SUMMARY_NAMES = frozenset({"max", "sum", "total", "true", "label", "class", "pred", "confidence", "entropy"})
-COUNT_NAMES = frozenset({"count", "counts", "freq", "frequency"})
 SCALE_WORDS = {
     "probabilities": frozenset({"p", "q", "pr", "prob", "probs", "proba", "probas", "probability", "probabilities"}),
     "logits": frozenset({"logit", "logits"}),
@@ -34,11 +21,19 @@ SCALE_WORDS = {
 PREDICTION_WORDS = frozenset(
     {"pred", "preds", "predict", "predicted", "prediction", "score", "scores", "forecast"}
 ).union(*SCALE_WORDS.values()) - {"log"}
-FEATURE_WORDS = frozenset({"x", "f", "feat", "feature", "emb", "embedding"})
-SERIES_WORDS = frozenset({"model", "m", "run", "fold", "seed", "epoch", "v", "version", "exp", "trial"})
+SERIES_WORDS = frozenset({"model", "m", "run", "fold", "seed", "epoch", "v", "version", "exp", "trial", "oof"})
+
+# What an id can lose and stay the same, as pairs of a pattern and its replacement: 1.0 is 1, and midnight is the day.
+ID_TRIMMINGS = (
+    (r"^(-?\d+)\.0+$", r"\1"),
+    (r"^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.0+|(\.\d*[1-9])0*)?(?:Z|\+00:?00)?$", r"\1 \2\3"),
+    (r"^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.0+|(\.\d*[1-9])0*)?([+-]\d\d):?(\d\d)$", r"\1 \2\3\4\5"),
+    (r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1"),
+)
 _ID_NAMES = frozenset({"", "id", "idx", "index", "rownames", ".row", "#", "编号", "序号"})
 _ID_LIKE = re.compile(r"(?i:.*[_ .-]id|id[_ ].*|unnamed: \d+|__index_level_\d+__)|.*[a-z0-9](?:Id|ID)")
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:\d{1,40}[.,]?\d{0,40}|\.\d{1,40})(?:e[+-]?\d{1,2})?", re.ASCII)
+_WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)(?:\.0+|,00?)")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _YES_NO_CODES = frozenset({"no", "y", "n"})
 
@@ -69,11 +64,28 @@ def label_key(label: str) -> str:
 
 
 def category_key(value: str) -> str:
-    """Like `label_key`, but short codes keep their case (the genotypes AA and Aa) and zeros (007)."""
-    key = label_key(value)
-    value = unicodedata.normalize("NFC", value.strip())
-    short_code = len(value) <= 2 and key.isalpha() and key not in _YES_NO_CODES
-    return value if short_code or re.fullmatch(r"0\d+", value) else key
+    """Categories are text, so 1.1 and 1.10 differ, as do 007 and 7. Only whole numbers merge: 1 and 1.0."""
+    if not value.isascii():
+        return unicodedata.normalize("NFC", value)
+    return whole[1] if value.endswith("0") and (whole := _WHOLE_WITH_DECIMALS.fullmatch(value)) else value
+
+
+def caseless_category_key(value: str) -> str:
+    """Sunny and sunny are one, but short codes keep their case, like the genotypes AA and Aa."""
+    key = category_key(value)
+    return key if len(key) <= 2 and key.lower() not in _YES_NO_CODES else fold(key)
+
+
+def id_key(text: str) -> str:
+    for pattern, replacement in ID_TRIMMINGS if text[:1].isdigit() and ("." in text or ":" in text) else ():
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def loose_key(name: str) -> str:
+    """Like `label_key`, and sees through the marks that tools put in place of spaces: hot dog, hot_dog, hot.dog."""
+    key = label_key(name)
+    return key if key.isalnum() or (key[-1:].isdigit() and not key[:1].isalpha()) else column_key(key) or key
 
 
 def whole_number(key: str) -> int | None:
@@ -97,6 +109,10 @@ def is_usual(name: str) -> bool:
 
 def words(name: str) -> set[str]:
     return {word.lower() for word in _WORD.findall(name)}
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
+import numpy as np
+
+from xentcli.core.arrays import Array
 from xentcli.errors import XentError
 from xentcli.tables import stream as streams
 from xentcli.tables.csv.chunks import MAX_LINE_BYTES, BrokenQuote, Chunk, chunks, too_long
@@ -21,8 +24,11 @@ _UNCOMMENTED_LINE = re.compile(rb"^[^#\n].*+\n", re.MULTILINE)
 
 
 class DelimitedTable(StreamedTable):
+    is_text = True
+
     def __init__(self, stream: Stream, options: FileOptions) -> None:
-        super().__init__(stream.name, self._read(stream))
+        super().__init__(stream)
+        self.repeated_headers: set[int] = set()  # their lines
         self.may_be_fenced = options.delimiter != WHOLE_LINES
         head = _head(stream)
         if self.may_be_fenced:
@@ -42,7 +48,7 @@ class DelimitedTable(StreamedTable):
         self.set_header(bool(layout.is_header))
 
     def set_header(self, present: bool) -> None:
-        self.has_header = present
+        self.has_header, self._parsed = present, []
         width = self.dialect.width
         names = self.layout.first.cells[:width] if present else map(str, range(1, width + 1))
         self.columns = [" ".join(name.split()) if "\n" in name else name.strip() for name in names]
@@ -58,8 +64,8 @@ class DelimitedTable(StreamedTable):
         is_first = chunk.first_line == self.layout.first.line
         small = is_first and chunk.is_last and len(chunk.data) < SMALL_FILE_BYTES
         if is_first and self.has_header:
-            self._refuse_repeated_header(chunk)
             chunk = chunk.after_lines(1 + sum(cell.count("\n") for cell in self.layout.first.cells))
+        chunk = self._without_repeated_headers(chunk)
         if chunk.is_last:
             chunk = self._without_total(chunk.without_fence() if self.may_be_fenced else chunk, is_first)
         if not small:
@@ -70,15 +76,30 @@ class DelimitedTable(StreamedTable):
                 return block
         return self._parse_plainly(chunk)
 
-    def _refuse_repeated_header(self, first: Chunk) -> None:
-        """Files joined with cat keep their headers, which would pass for a row of labels."""
-        if self.header_in_doubt or self.dialect.width == 1 or any(map(self.dialect.is_numeric, self.columns)):
-            return
-        header = first.data[: first.data.find(b"\n") + 1]
-        if header.count(b'"') % 2 == 0 and (again := first.data.find(b"\n" + header)) >= 0:
-            line = first.first_line + first.data.count(b"\n", 0, again + 1)
-            advice = "When joining files, keep only the first one's. If both lines are data, add --no-header."
-            raise XentError(f"{self.place(line)} repeats the header.", advice)
+    def _without_repeated_headers(self, chunk: Chunk) -> Chunk:
+        """Files joined with cat keep their headers. Each becomes a blank line, so that rows keep their numbers."""
+        header, data = self.layout.repeatable_header, chunk.data
+        # Looking for one letter is many times quicker, and rules most blocks of numbers out.
+        if not header or not self.has_header or not all(byte in data for byte in set(header)) or header not in data:
+            return chunk
+        kept, start, line = [], 0, chunk.first_line
+        for found in re.finditer(rb"(?m)^(?:\xef\xbb\xbf)?%b\r?$" % re.escape(header), data):
+            kept.append(data[start : found.start()])
+            start, line = found.end(), line + kept[-1].count(b"\n")
+            self.repeated_headers.add(line)
+        if (
+            kept
+            and (note := f"{self.name} repeats its header, as joined files do; that was left out.") not in self.notes
+        ):
+            self.notes.append(note)
+        return Chunk(b"".join([*kept, data[start:]]), chunk.first_line, chunk.is_last)
+
+    @property
+    def has_parts(self) -> bool:
+        return bool(self.repeated_headers)
+
+    def parts(self, lines: Array) -> Array:
+        return np.searchsorted(sorted(self.repeated_headers), lines)
 
     def _parse_plainly(self, chunk: Chunk) -> RowsBlock:
         width, cells, lines = self.dialect.width, [], []

@@ -22,7 +22,7 @@ def looks_like_header(first: Record, below: list[Record], dialect: Dialect) -> b
     wholes = [whole for cell in spelled if (whole := whole_number(cell)) is not None]
     if len(wholes) < len(numbers):
         return False
-    if names_numbers(first, below, dialect):
+    if names_numbers(first, below, dialect) or _numbers_name_classes(first, below, dialect):
         return True
     if not numeric:
         if len(cells) > 1:  # a whole row that comes again may be the header of a joined file
@@ -51,6 +51,18 @@ def names_numbers(row: Record, below: list[Record], dialect: Dialect) -> bool:
         if values and 2 * len(numbers) >= len(values):
             return True
     return False
+
+
+def _numbers_name_classes(first: Record, below: list[Record], dialect: Dialect) -> bool:
+    """Different whole numbers, in any order, above rows that are each a distribution."""
+    wholes = {
+        column: whole for column, cell in enumerate(first.cells) if (whole := whole_number(cell.strip())) is not None
+    }
+    rows = [row.cells for row in below[:_ROWS_LOOKED_AT] if len(row.cells) == len(first.cells)]
+    if len(rows) < 3 or not 1 < len(set(wholes.values())) == len(wholes) or max(wholes.values()) < 2:
+        return False
+    totals = (sum(cell_number(cells[column], dialect.decimal_comma) or 0 for column in wholes) for cells in rows)
+    return all(abs(total - 1) <= 0.2 for total in totals)
 
 
 def _numbers_are_names(wholes: list[int], below: list[Record], dialect: Dialect) -> bool | None:

@@ -8,7 +8,7 @@ from xentcli.tables.csv.dialect import commonest, find_dialect, has_numbers, unc
 from xentcli.tables.csv.header import looks_like_header
 from xentcli.tables.csv.records import WHOLE_LINES, Dialect, Record, records
 from xentcli.tables.csv.titles import check_nothing_dropped, count_titles, header_in_title
-from xentcli.tables.table import MAX_COLUMNS, FileOptions
+from xentcli.tables.table import MAX_COLUMNS, EmptyFile, FileOptions
 
 _EXCEL_HINT = re.compile(r'(\s*+)"?sep=([^"\n])"?[,;\t]*+(?=\n)', re.IGNORECASE)
 
@@ -19,6 +19,7 @@ class Layout:
     first: Record  # the header, or the first row
     is_header: bool | None  # None where it could be either
     titles: int = 0  # lines of title and comment above it
+    repeatable_header: bytes = b""  # the header as written, if no row could be written the same
 
 
 def find_layout(text: str, name: str, options: FileOptions) -> Layout:
@@ -30,7 +31,7 @@ def find_layout(text: str, name: str, options: FileOptions) -> Layout:
         text, delimiter = hint[1] + text[hint.end() :], delimiter or hint[2]
     dialect, rows = find_dialect(text, delimiter)
     if not rows:
-        raise XentError(f"{name} is empty.", "Give a table with at least one row.")
+        raise EmptyFile(f"{name} is empty.", "Give a table with at least one row.")
     if max(row.filled for row in uncommented(rows)) > MAX_COLUMNS:
         raise XentError(f"{name} has more than {MAX_COLUMNS:,} columns, the limit for text.", "Save it as .npy.")
 
@@ -44,7 +45,10 @@ def find_layout(text: str, name: str, options: FileOptions) -> Layout:
         raise first.broken.error(name)
     if is_header is False:
         check_nothing_dropped(titles, [first, *below], name, confirmed=bool(delimiter) or options.header is False)
-    return Layout(replace(dialect, width=_width(first, below)), first, is_header, len(titles))
+    is_unlike_rows = has_numbers(below, dialect) if first.filled == 1 else is_header
+    is_unlike_rows = is_unlike_rows and not all(map(dialect.is_numeric, first.cells))
+    header = text.split("\n", first.line)[first.line - 1].encode() if is_unlike_rows else b""
+    return Layout(replace(dialect, width=_width(first, below)), first, is_header, len(titles), header)
 
 
 def _is_plainly_header(first: Record, below: list[Record], dialect: Dialect) -> bool:

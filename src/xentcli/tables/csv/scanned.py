@@ -4,6 +4,7 @@ Whatever is not regular is left to the plain parser, which this must always agre
 """
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
@@ -45,6 +46,11 @@ class ScannedBlock(Block):
         self.spans = cells.edges.view(np.int64)[..., 0]  # a cell's two edges, copied as one
         self.decimal_comma = dialect.decimal_comma
         self.padded = dialect.delimiter != " " and b" " in text
+
+    def take(self, rows: slice) -> Block:
+        part = copy(self)
+        part.spans, part.lines = self.spans[rows], self.lines[rows]
+        return part
 
     def without_empty_rows(self) -> "ScannedBlock | None":
         """Rows of nothing but separators go. None if that needs the plain parser."""

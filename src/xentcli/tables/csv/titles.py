@@ -1,6 +1,6 @@
 """Which of a file's first lines are titles and comments, and not part of its table."""
 
-from xentcli.errors import XentError
+from xentcli.errors import Fix, XentError
 from xentcli.tables.csv.dialect import commonest, has_numbers, uncommented
 from xentcli.tables.csv.header import names_numbers
 from xentcli.tables.csv.records import WIDTH_ADVICE, Dialect, Record
@@ -88,7 +88,8 @@ def check_nothing_dropped(titles: list[Record], rows: list[Record], name: str, c
         return
     if len(last.cells) == 1 and not confirmed and all(has_decimal_comma(",".join(row.cells)) for row in rows):
         problem = f"{name} could be one column with decimal commas, or two columns under a title."
-        raise XentError(problem, "Add --delimiter ';' for the first, or --delimiter ',' for the second.")
+        fixes = [Fix("one column", {"delimiter": ";"}), Fix("two columns", {"delimiter": ","})]
+        raise XentError(problem, fixes=fixes)
     if last.filled > 1 and (not confirmed or any(map(is_number, last.cells))):
         problem = f"{name}, line {last.line} has {last.filled} cells, but line {rows[0].line} has {rows[0].filled}."
         raise XentError(problem, WIDTH_ADVICE)

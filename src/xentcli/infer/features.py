@@ -1,0 +1,128 @@
+"""Which column of a decision table is the target, and which are features."""
+
+from functools import partial
+
+import numpy as np
+
+from xentcli.core.rules import all_whole
+from xentcli.core.splits import MOST_CATEGORIES
+from xentcli.errors import Fix, UsageError, XentError
+from xentcli.infer.inputs import Inputs
+from xentcli.infer.judge import with_tried_advice
+from xentcli.infer.profiles import COUNT_NAMES, Profile, Profiles, chosen, described, profiles, without
+from xentcli.read.features import FeaturePlan, FeatureReader
+from xentcli.read.options import Options
+from xentcli.tables.preview import Preview
+from xentcli.text.names import listed, quoted
+from xentcli.text.vectors import STDIN
+
+_MOST_COUNTED_NUMBERS = 100  # a column with more distinct numbers is kept as numbers, not counted by its texts
+_WEIGHT_NAMES = COUNT_NAMES | {"n", "p", "prob", "probability", "num", "number", "cnt", "total", "weight", "share"}
+
+
+def plan_features(options: Options) -> FeaturePlan:
+    return with_tried_advice(partial(_attempt, Inputs()), options)
+
+
+def _attempt(inputs: Inputs, options: Options) -> tuple[FeaturePlan, float]:
+    table = inputs.table(options.arguments or [STDIN], options.files)
+
+    def attempt() -> FeaturePlan:
+        preview = inputs.preview(table)
+        # A first line of 0, 1, 2 above a column of words can only be pandas' default header.
+        if table.header_in_doubt and options.header is None and not table.has_header and preview.of_kind("text"):
+            raise XentError(f"{table.name} has a header.")
+        plan = _plan(preview, options)
+        reader = FeatureReader(plan, keep_rows=False)
+        reader.prepared(reader.source.frame(preview.blocks[0]))
+        return plan
+
+    return inputs.with_headers_settled([table], options, attempt), 0
+
+
+def _plan(preview: Preview, options: Options) -> FeaturePlan:
+    table, columns = preview.table, profiles(preview)
+    weights = [] if options.weights is None else [columns[table.select_one(options.weights, "--weight-col")]]
+    free = without(columns, weights) or columns
+    target = free[-1] if options.target is None else columns[table.select_one(options.target, "--target")]
+    if target in weights:
+        raise UsageError(f"--weight-col {options.weight_col} is also the target.", "Choose another with --target.")
+    numeric, categorical = (
+        chosen(preview, options.numeric, "--numeric"),
+        chosen(preview, options.categorical, "--categorical"),
+    )
+    if both := [each for each in numeric if each in categorical]:
+        raise UsageError(f"--numeric and --categorical both name {both[0].name}.", "Keep one of them.")
+    if (
+        options.weight_col is None
+        and columns[-1] not in numeric + categorical
+        and not (options.target and target is columns[-1])
+    ):
+        _refuse_counts(columns, options)
+    is_measured = (
+        target.is_number and not target.is_whole and len(target.texts) > max(2, min(MOST_CATEGORIES, preview.rows / 2))
+    )
+    if is_measured and target not in categorical:
+        problem = f"The target, {quoted(target.name)}, looks like a measurement, and gain needs classes."
+        raise XentError(
+            problem, "Choose another with --target.", [Fix("take each value as a class", {"categorical": target.name})]
+        )
+    # In a table of counts a real feature may well have each of its values once.
+    left_out = [
+        each
+        for each in without(free, [target], numeric, categorical)
+        if each.is_id or (not weights and _names_the_rows(each))
+    ]
+    ids = listed([each.name or f"column {each.index + 1}" for each in left_out])
+    if not (features := without(free, [target], left_out)):
+        problem = f"{table.name} has no feature beside the target" + f", once ids are left out ({ids})" * bool(left_out)
+        fixes = [Fix("keep that column", {"categorical": each.name}) for each in left_out]
+        raise XentError(f"{problem}.", "" if left_out else "Check its delimiter.", fixes)
+    many = [each for each in without(features, categorical) if each.is_number and preview.rows > _MOST_COUNTED_NUMBERS]
+    measured = [each for each in many if len(each.texts) > _MOST_COUNTED_NUMBERS] + without(numeric, [target], weights)
+    return FeaturePlan(
+        preview=preview,
+        options=options,
+        target=target.index,
+        weight=weights[0].index if weights else None,
+        features=[each.index for each in features],
+        measured=frozenset(each.index for each in measured),
+        categorical=frozenset(each.index for each in categorical),
+        notes=[f"Left out as an id, or as different in every row: {ids}. --categorical keeps a column."]
+        * bool(left_out),
+    )
+
+
+def _names_the_rows(column: Profile) -> bool:
+    """Text that differs in every row, or consecutive whole numbers in any order."""
+    preview = column.preview
+    if preview.rows < 3 or not (column.is_text or column.is_whole) or not column.is_distinct:
+        return False
+    if column.is_text:
+        return True
+    values = np.concatenate(
+        [preview.numbers_in(block, [column.index])[:, 0] for block in preview.every_block() if block.rows]
+    )
+    return bool(np.ptp(values) == len(values) - 1) and all_whole(values) and len(np.unique(values)) == len(values)
+
+
+def _refuse_counts(columns: Profiles, options: Options) -> None:
+    """A table of counts looks like a table of examples, and would give a plausible wrong gain."""
+    first, last, rest, rows = columns[0], columns[-1], columns[1:], columns[0].preview.rows
+    if len(columns) < 3 or not last.is_number or last.span.low < 0:
+        return
+    names_branches = (first.is_text or first.is_whole) and first.is_distinct and not first.is_id
+    may_be_branches = (
+        names_branches and not options.target and all(each.is_number and each.span.low >= 0 for each in rest)
+    )
+    branches = [Fix("each row is one branch's counts of the classes", {"counts": True})] * may_be_branches
+    if last.key in _WEIGHT_NAMES:
+        plain = Fix(
+            "it is a column like any other", {"weight_col": "none"} if options.target else {"target": last.name}
+        )
+        fixes = [*branches, Fix("each row stands for that many", {"weight_col": last.name}), plain]
+        raise XentError(f"{described([last])} may count the rows.", fixes=fixes)
+    has_few_classes = 4 * len(last.texts) <= rows or (rows > 3 and all(each.is_certain for each in rest))
+    if branches and not last.is_usual_truth and not has_few_classes:
+        problem = f"{first.preview.table.name} could hold each branch's counts of the classes, or one example a row."
+        raise XentError(problem, fixes=[*branches, Fix("each row is an example", {"target": last.name})])

@@ -1,0 +1,247 @@
+"""From a truth and predictions, typed or in tables, to a plan."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from xentcli.core.batch import Adjustments
+from xentcli.errors import Fix, XentError
+from xentcli.infer import layouts, typed
+from xentcli.infer.judge import Standing, leaders
+from xentcli.infer.models import models_in
+from xentcli.infer.pairing import keys_of, witnesses_of
+from xentcli.infer.picks import known_of
+from xentcli.infer.predictions import Known, PredictionSearch
+from xentcli.infer.profiles import (
+    WEIGHT_NAMES,
+    Profiles,
+    add_up_by_row,
+    chosen,
+    free_columns,
+    number_columns,
+    profiles,
+    selection,
+    without,
+)
+from xentcli.infer.truth import ENOUGH_ROWS, OFTEN_THE_PICK, TruthSearch
+from xentcli.infer.truth_file import TruthFileSearch
+from xentcli.read.checks import unsettled_weights
+from xentcli.read.classes import Classes, spelled_as_labels
+from xentcli.read.downwards import read_downwards
+from xentcli.read.options import NONE, Options
+from xentcli.read.plan import Plan, Selection
+from xentcli.tables.preview import Preview
+from xentcli.text.vectors import Vectors
+
+Input = Preview | Vectors
+Labels = list[str]  # given to --label
+
+
+class Planner:
+    def __init__(self, options: Options, *, several: bool, divergence: bool = False) -> None:
+        self.options, self.several, self.divergence = options, several, divergence
+
+    def plan(self, truth: Input | Labels | None, sources: list[Input], names: list[str]) -> Plan:
+        """`truth` is None where each table holds its own, and `names` are the sources'."""
+        if truth is None:
+            return self._with_own_truths(sources, names)
+        if not isinstance(truth, Preview):
+            self.options.refuse_idle("the truth is typed", "true_col")
+        if plan := self._lone_columns(truth, sources, names):
+            return plan
+        if not isinstance(truth, Preview):
+            return self._with_typed_truth(truth, sources, names)
+        predictions = sources[0] if isinstance(sources[0], Preview) else typed.in_table(sources[0])[0].preview
+        return self._by_rows([TruthFileSearch(truth, self.options, predictions).truth()], sources, names)
+
+    def holds_a_model(self, preview: Preview) -> bool:
+        """Whether labels and probabilities stand side by side in each row."""
+        options = self.options
+        if not all(preview.table.has(choice) for choice in (options.true_col, *options.pred_col) if choice):
+            return False
+        given = chosen(preview, options.true_col, "--true-col")
+        truths = [given] if given else [each.choice for each in TruthSearch(preview, options).candidates()[:3]]
+        truths = [each for each in truths if given or not each[0].is_fraction]
+        searches = (PredictionSearch(preview, options, known_of(truth, options)) for truth in truths)
+        return any(
+            options.pred_col or any(each.standing > Standing.LAST_RESORT for each in search.candidates())
+            for search in searches
+        )
+
+    def _with_own_truths(self, sources: list[Input], names: list[str]) -> Plan:
+        """The first table holds a truth beside its predictions, and any other may hold it too."""
+        options, (first, *others) = self.options, [source for source in sources if isinstance(source, Preview)]
+        if len(sources) == 1 and layouts.has_truth_row(first, options, several=self.several):
+            block, model = first.blocks[0], selection(profiles(first), first.table.name)
+            truth = Vectors(first.reader(model.positions)(block)[:1], None, first.table.place(block.lines[0]))
+            return replace(self._finished([typed.in_table(truth)], [model], None), first_row_is_truth=True)
+        if len(sources) == 1 and (pair := layouts.DownwardSearch(first, options, several=self.several).pair()):
+            return self._downwards(None, [pair], None)
+        return self._by_rows(
+            [TruthSearch(each, options).truth() for each in (first, *filter(self._has_truth, others))], sources, names
+        )
+
+    def _has_truth(self, preview: Preview) -> bool:
+        """Whether a later table has a truth of its own, which must then agree with the first's."""
+        columns, search = number_columns(preview, self.options), TruthSearch(preview, self.options)
+        if self.options.true_col:
+            return preview.table.has(self.options.true_col)
+        if not preview.table.has_header or preview.has_default_header:
+            return len(preview.columns) > 1 and not add_up_by_row(columns, 1.0)
+        found = [each.choice[0] for each in leaders(search.candidates()) if each.choice != columns]
+        return any(
+            each.key not in OFTEN_THE_PICK or preview.rows < ENOUGH_ROWS or not search.is_pick(each) for each in found
+        )
+
+    def _with_typed_truth(self, truth: Vectors | Labels, sources: Sequence[Input], names: list[str]) -> Plan:
+        if self.options.binary and not (isinstance(truth, list) and len(truth) == 1):
+            tables = [each for each in sources if isinstance(each, Preview)]
+            widths = [
+                models_in(each, "", self.options, Known(width=0), several=False, is_alone=True)[0].width
+                for each in tables
+            ]
+            in_rows = typed.as_rows([each for each in (truth, *sources) if isinstance(each, Vectors)], widths)
+            truth = truth if isinstance(truth, list) else in_rows[truth]
+            sources = [in_rows[each] if isinstance(each, Vectors) else each for each in sources]
+        return self._by_rows([typed.in_table(truth)], sources, names, truth)
+
+    def _by_rows(
+        self, truths: list[Profiles], sources: Sequence[Input], names: list[str], given: Vectors | Labels | None = None
+    ) -> Plan:
+        options, first = self.options, selection(truths[0])
+        known, models = known_of(truths[0], options), list[Selection]()
+        for source, name in zip(sources, names):
+            if isinstance(source, Vectors):
+                is_column = options.binary and first.width == 1 < first.preview.rows
+                models.append(selection(typed.in_table(source.as_column() if is_column else source), name))
+            else:
+                own = next((known_of(each, options) for each in truths if each[0].preview is source), known)
+                own = Known() if own.width == 1 and not own.labels else own
+                models += models_in(source, name, options, own, several=self.several, is_alone=len(sources) == 1)
+        if given is not None:
+            typed.check_shapes(given, models, options)
+        if any(selection(each).is_one_column != first.is_one_column for each in truths):
+            raise XentError("One file has labels as its truth, and another has vectors.", "Give each the same truth.")
+        return self._finished(truths, models, self._labels(known, models[0]) if first.is_one_column else None)
+
+    def _labels(self, known: Known, model: Selection) -> Sequence[str]:
+        """Words that name no class are read to the end, so that a refusal can list them all."""
+        (truth,), names = known.columns, model.class_names
+        if not truth.is_text or model.width == 1 or truth.preview.complete or self.options.classes:
+            return known.labels
+        if names and not Classes(spelled_as_labels(names, known.labels), known.labels).by_position:
+            return known.labels
+        return list(
+            {
+                label: None
+                for block in truth.preview.every_block()
+                for label in list(block.texts(truth.index).names)[:2000]
+            }
+        )
+
+    def _lone_columns(self, truth: Input | Labels, sources: list[Input], names: list[str]) -> Plan | None:
+        """Separate sources that are one vector each, as in `kl p.csv q.csv`."""
+        options, labels = self.options, truth if isinstance(truth, list) else None
+        if (options.need_rows and not options.columns) or len(options.pred_col) > 1 or len(labels or ()) > 1:
+            return None
+        asked = [] if isinstance(truth, list) else [(truth, options.true_col, "--true-col")]
+        vectors: list[Vectors | Profiles] = []
+        for source, choice, option in asked + [
+            (each, next(iter(options.pred_col), None), "--pred-col") for each in sources
+        ]:
+            if isinstance(source, Vectors) and source.rows == 1 < source.width:
+                vectors.append(source)
+            elif isinstance(source, Preview) and (column := layouts.lone_column(source, choice, option, options)):
+                vectors.append([column])
+            else:
+                return None
+        if not (columns := [each[0] for each in vectors if isinstance(each, list)]):
+            return None
+        if (
+            options.columns
+            or isinstance(truth, Vectors)
+            or layouts.lone_columns_run_downwards(columns, options, labelled=bool(labels))
+        ):
+            return self._downwards(labels, vectors, names)
+        tables = [each.preview for each in columns]
+        if self.divergence and not labels and len(tables) == 2 and not keys_of(tables, columns, options):
+            paths = tuple(each.table.name.replace("stdin", "-") for each in tables)
+            drift = Fix("they are two samples, whose order means nothing", {"arguments": paths}, "drift")
+            problem = (
+                f"{' and '.join(each.table.name for each in tables)} could be paired yes/no rows, or two raw samples."
+            )
+            raise XentError(problem, fixes=[layouts.BY_ROWS, drift])
+        return None
+
+    def _downwards(self, labels: Labels | None, sources: list[Vectors | Profiles], names: list[str] | None) -> Plan:
+        vectors, notes, adjustments = list[Vectors](), list[str](), Adjustments()
+        for source in sources:
+            if isinstance(source, Vectors):
+                vectors.append(source)
+                continue
+            naming = layouts.naming_column(without(profiles(source[0].preview), source))
+            own = read_downwards(
+                selection(source), selection(naming) if naming else None, self.options.skip_missing, notes, adjustments
+            )
+            if adjustments.missing and not naming and len(sources) > 1:
+                problem = (
+                    f"Leaving out the missing rows of {own[0].title} would shift its classes against the other side's."
+                )
+                raise XentError(problem, "Fill them in, or add a column that names the classes.")
+            vectors += own
+        notes += [] if names else [f"The truth is {vectors[0].title}."]
+        truth = labels or vectors.pop(0)
+        plan = self._with_typed_truth(truth, vectors, names or [each.title for each in vectors])
+        return replace(plan, notes=notes, adjustments=adjustments)
+
+    def _finished(self, truths: list[Profiles], models: list[Selection], labels: Sequence[str] | None) -> Plan:
+        options, sides = self.options, [selection(each, listed=bool(self.options.true_col)) for each in truths]
+        is_yes_no = models[0].width == 1 if labels is not None else typed.are_yes_no([*sides, *models])
+        conventions = replace(options.conventions, binary=options.binary or is_yes_no)
+        plan = Plan(options=options, conventions=conventions, models=models, truths=sides, labels=labels)
+        _refuse_idle(plan)
+        if not (files := [preview for preview in plan.previews if not preview.table.in_memory]):
+            return plan
+        used = [profiles(each.preview)[index] for each in (*sides, *models) for index in each.positions]
+        plan = replace(plan, even_weights=[each for table in files for each in self._even_weights(table, used)])
+        if len(files) > 1 and len(files) == sum(not each.is_one_row_in_memory for each in plan.previews):
+            labelled = truths[0][0] if labels is not None and truths[0][0].preview is files[0] else None
+            keys = keys_of(files, used, options)
+            plan = replace(
+                plan, keys=keys, witnesses=[] if keys else list(witnesses_of(files, used, labelled, options))
+            )
+        naming = [] if plan.keys else self._row_names(files[0], used, has_truth=sides[0].preview is files[0])
+        return replace(plan, row_names=selection(naming) if naming else None)
+
+    def _even_weights(self, preview: Preview, used: Profiles) -> list[Selection]:
+        spare = without(number_columns(preview, self.options), used) if self.options.weight_col is None else []
+        weights = [each for each in spare if each.key in WEIGHT_NAMES and each.is_number]
+        for column in weights:
+            if column.span.low < column.span.high:
+                raise unsettled_weights(selection([column]))
+        return [selection([column]) for column in weights]
+
+    def _row_names(self, preview: Preview, used: Profiles, *, has_truth: bool) -> Profiles:
+        if self.options.id_col not in (None, NONE):
+            return chosen(preview, self.options.id_col, "--id-col")[:1]
+        unused = without(free_columns(preview, self.options), used)
+        # Rows set against one truth may be models with names.
+        found = [each for each in unused if each.is_text and not has_truth] + [
+            each for each in unused if each.is_id and each.name
+        ]
+        return found[:1]
+
+
+def _refuse_idle(plan: Plan) -> None:
+    options = plan.options
+    if plan.labels is None:
+        options.refuse_idle("the truth is not a column of labels", "ignore_label", "positive")
+    if plan.truths[0].preview.is_one_row_in_memory:
+        options.refuse_idle("there is only one label", "ignore_label")
+    if all(model.width > 1 for model in plan.models):
+        options.refuse_idle("each class has its own probability", "positive")
+    if plan.conventions.binary:
+        options.refuse_idle("yes/no probabilities are not rescaled", "normalize", "odds")
+    if options.logits and plan.labels is not None:
+        options.refuse_idle("softmax already rescales", "normalize")
+    if all(preview.table.in_memory for preview in plan.previews):
+        options.refuse_idle("each column is read as one distribution", "weight_col", "by", "id_col")

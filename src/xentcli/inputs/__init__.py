@@ -1,1 +1,0 @@
-"""Typed text and files, turned into validated batches."""

@@ -1,0 +1,1 @@
+"""A plan carried out: typed input, files and arrays, turned into validated batches and counts."""

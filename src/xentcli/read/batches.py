@@ -1,0 +1,212 @@
+"""The one builder of validated batches, for typed input and files alike."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from xentcli.core import rules
+from xentcli.core.arrays import Array, first_true, row_sums
+from xentcli.core.batch import Adjustments, Batch, TextColumn
+from xentcli.core.counts import joined
+from xentcli.core.distribution import Clipped, Distribution, Explicit, Labels
+from xentcli.core.exact import rational
+from xentcli.core.tally import Rescaling
+from xentcli.errors import BadValue, Fix, UsageError, located
+from xentcli.read.checks import Frames
+from xentcli.read.classes import YesNoClasses
+from xentcli.read.labels import add_labels, add_usage
+from xentcli.read.lineup import Lineup
+from xentcli.read.plan import Plan, Selection
+from xentcli.read.source import GROUPS, IDS, NAMES, TRUTH, WEIGHTS, Frame, Key, Source, kept_rows
+from xentcli.tables.table import Block
+from xentcli.text.names import category_key
+
+
+class BatchBuilder:
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.lineup, options = plan, Lineup(plan), plan.options
+        self.sources = {preview: Source(preview) for preview in plan.previews}
+        varying = [source for source in self.sources.values() if not source.preview.is_one_row_in_memory]
+        self.streamed = varying or list(self.sources.values())  # the rest hold for every row
+        self.questions = plan.models[0].width if plan.conventions.binary and not plan.conventions.events else 1
+        self.class_weights = self.lineup.classes.weights(options.class_weights) if options.class_weights else None
+        if plan.first_row_is_truth:
+            self.streamed[0].first_line = int(self.streamed[0].preview.blocks[0].lines[0]) + 1
+        for number, model in enumerate(plan.models):
+            self.sources[model.preview].add(number, model.positions)
+        for number, truth in enumerate(plan.truths, len(plan.models)):
+            self._add_truth(number, truth)
+        self._add_named_columns()
+        self._constants: dict[Key, Distribution] = {}
+
+    def _add_truth(self, side: int, truth: Selection) -> None:
+        source = self.sources[truth.preview]
+        add_usage(source, truth.positions)
+        if self.plan.labels is not None:
+            add_labels(source, truth.positions[0], self.lineup.classes, self.plan.options.ignore_label)
+        elif side == len(self.plan.models) or truth.width == 1:
+            source.add(TRUTH, truth.positions)
+        else:  # a copy of the truth, put in the order of the first so that the two can be compared
+            alignment, read = self.lineup.alignment, truth.preview.reader(truth.positions)
+            first = list(alignment.places[len(self.plan.models)])
+            source.add(TRUTH, truth.positions, lambda block: alignment.arranged(side, read(block))[:, first])
+
+    def _add_named_columns(self) -> None:
+        plan, options = self.plan, self.plan.options
+        if options.weights is not None:
+            source = self._holder(options.weights)
+            source.add(WEIGHTS, [source.table.select_one(options.weights, "--weight-col")])
+        if options.by is not None:
+            source = self._holder(options.by)
+            columns = source.table.select(options.by, "--by")
+            source.add(GROUPS, columns, partial(_groups, columns))
+        if plan.keys:
+            from xentcli.read.ids import read_ids
+
+            for key in plan.keys:
+                self.sources[key.preview].add(IDS, key.positions, partial(read_ids, key.positions))
+        elif plan.row_names and options.row_names:
+            self.sources[plan.row_names.preview].add_names(NAMES, plan.row_names.positions[0])
+
+    def _holder(self, choice: str) -> Source:
+        """The first table that has the columns which an option names."""
+        files = [source for source in self.streamed if not source.table.in_memory]
+        return next((source for source in files if source.table.has(choice)), files[0])
+
+    def build(self, frames: Frames) -> tuple[Frames, Batch | None, Adjustments]:
+        """The frames without their unscored rows, the batch if any rows are left, and what was done on the way."""
+        plan, first = self.plan, self.streamed[0]
+        if not len(frames[first]):
+            return frames, None, Adjustments()
+        frames, adjustments = kept_rows(frames, plan.options.skip_missing)
+        if not (rows := len(frames[first])):
+            return frames, None, adjustments
+        for source in self.sources.values():
+            if source not in frames:
+                frames |= kept_rows({source: source.frame(source.preview.blocks[0])}, skip_missing=False)[0]
+        truths = [self._side(TRUTH, truth, frames, rows, adjustments) for truth in plan.truths[:1]]
+        predictions = [self._side(number, model, frames, rows, adjustments) for number, model in enumerate(plan.models)]
+        truth = (truths or predictions)[0]
+        weights = (found for source in self.streamed if (found := source.weights(frames[source])) is not None)
+        batch = Batch(
+            frames[first].lines,
+            rules.smoothed(truth, plan.conventions.smooth),
+            predictions,
+            [
+                self._given(number, frames[self.sources[model.preview]], rows)
+                for number, model in enumerate(plan.models)
+            ],
+            next(weights, None),
+            groups=_first_texts(frames, GROUPS),
+            names=_first_texts(frames, IDS, NAMES) if plan.options.row_names else None,
+        )
+        return frames, self._weighed(batch, truth), adjustments
+
+    def _given(self, number: int, frame: Frame, rows: int) -> Array:
+        values = frame.array(number)
+        if values.shape[1] > 1:
+            values = self.lineup.alignment.arranged(number, values, are_logs=self.plan.conventions.are_logs)
+        return np.broadcast_to(values, (rows, values.shape[1]))
+
+    def _side(self, key: Key, columns: Selection, frames: Frames, rows: int, adjustments: Adjustments) -> Distribution:
+        source = self.sources[columns.preview]
+        if (distribution := self._constants.get(key)) is None:
+            values = frames[source].array(key)
+            with located(source.place(key, frames[source])):
+                distribution = self._truth(values) if key == TRUTH else self._prediction(int(key), values)
+        conventions = self.plan.conventions
+        is_rescaled = not conventions.binary and (key == TRUTH or conventions.scale != "odds")
+        if distribution.totals is not None and is_rescaled and (self.plan.truths or not conventions.normalize):
+            adjustments.rescaled[self._title(key, columns)] = Rescaling.of(distribution.totals)
+        if source in self.streamed:
+            return distribution
+        # A typed row is worked out once, however many rows it stands beside.
+        self._constants[key] = distribution
+        is_exact = self.streamed[0].table.in_memory
+        return (distribution if is_exact else _rounded(distribution)).take(np.tile(np.arange(self.questions), rows))
+
+    def _title(self, key: Key, columns: Selection) -> str:
+        if key == TRUTH:
+            return "the truth"
+        return columns.name if len(self.plan.models) > 1 else "the prediction" if self.plan.truths else "the input"
+
+    def _truth(self, values: Array) -> Distribution:
+        conventions, classes = self.plan.conventions, self.lineup.classes
+        if values.ndim == 2:
+            return self._distribution(len(self.plan.models), values, truth=True)
+        if self.questions > 1:
+            return rules.distribution(Labels(values.astype(np.intp), self.questions).p, conventions, truth=True)
+        if values.dtype.kind == "f" and isinstance(classes, YesNoClasses):
+            return rules.distribution(values[:, None], replace(conventions, binary=True), truth=True)
+        labels = Labels(values.astype(np.intp, copy=False), len(classes.names))
+        is_exact = all(source.table.in_memory for source in self.sources.values()) and labels.classes <= 1000
+        return rational(labels.p.astype(int).astype(object)) if is_exact else labels
+
+    def _prediction(self, number: int, values: Array) -> Distribution:
+        if self.plan.whole_counts and not rules.all_whole(values):
+            row, column = first_true(values != np.floor(values))
+            problem = f"is {values[row, column]:g}, but the rows before it are whole counts."
+            raise BadValue(
+                row, column, problem, fixes=[Fix("rescale every row, whatever it holds", {"normalize": True})]
+            )
+        return self._distribution(number, values, truth=False)
+
+    def _distribution(self, side: int, values: Array, *, truth: bool) -> Distribution:
+        conventions, alignment = self.plan.conventions, self.lineup.alignment
+        if values.shape[1] == 1 and self.plan.truths and (self.plan.labels is not None or conventions.binary):
+            yes_no = rules.distribution(values, replace(conventions, binary=True), truth=truth)
+            return yes_no if truth or alignment.places[side] == range(2) else _placed(yes_no, side, self.lineup)
+        if self.plan.truths and self.questions == 1:
+            conventions = replace(conventions, binary=False)  # two columns, beside a model with one
+        if not self.plan.truths or alignment.places[side] == range(len(alignment.names)):
+            return rules.distribution(values, conventions, truth=truth)
+        arranged = alignment.arranged(side, values, are_logs=conventions.are_logs and not truth)
+        if arranged.shape != values.shape:  # a fault is named by its place in what was given
+            rules.distribution(values, conventions, truth=truth)
+        try:
+            return rules.distribution(arranged, conventions, truth=truth)
+        except BadValue as bad:
+            bad.column = None if bad.column is None else list(alignment.places[side]).index(bad.column)
+            raise
+
+    def _weighed(self, batch: Batch, truth: Distribution) -> Batch:
+        """Give each row its class's weight. The questions of a multi-label row each count, by their weights."""
+        factor: Array | None = None
+        if self.questions > 1:
+            shares = np.ones(self.questions) if self.class_weights is None else self.class_weights
+            if not shares.any():
+                raise UsageError("--class-weights are all 0.")
+            batch.question_shares, factor = shares / shares.sum(), np.full(batch.rows, shares.sum())
+        elif (weights := self.class_weights) is not None:
+            factor = weights[truth.index] if isinstance(truth, Labels) else row_sums(truth.p * weights)
+        if factor is not None:
+            batch.weights = factor if batch.weights is None else batch.weights * factor
+        return batch
+
+
+def _groups(columns: Sequence[int], block: Block) -> TextColumn:
+    cells = [block.texts(column) for column in columns]
+    return cells[0] if len(cells) == 1 else joined([each.respelled(category_key) for each in cells], ", ")
+
+
+def _first_texts(frames: Frames, *keys: Key) -> TextColumn | None:
+    return next((frame.texts(key) for key in keys for frame in frames.values() if key in frame.data), None)
+
+
+def _placed(yes_no: Distribution, side: int, lineup: Lineup) -> Distribution:
+    """One probability, beside a model that has its classes in another order."""
+    if isinstance(yes_no, Clipped):
+        return Clipped(_placed(yes_no.base, side, lineup), yes_no.limit)
+    alignment = lineup.alignment
+    return Explicit(alignment.arranged(side, yes_no.p), alignment.arranged(side, yes_no.log_p, are_logs=True))
+
+
+def _rounded(distribution: Distribution) -> Distribution:
+    """Probabilities and logs as worked out from exact numbers, without the fractions, which are slow to copy."""
+    if isinstance(distribution, Clipped):
+        return Clipped(_rounded(distribution.base), distribution.limit)
+    if np.count_nonzero(distribution.log_p > -np.inf) == distribution.rows:
+        return Labels(distribution.mode, distribution.classes)
+    return Explicit(distribution.p, distribution.log_p)

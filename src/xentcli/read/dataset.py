@@ -1,0 +1,210 @@
+"""A plan carried out: what was read as what, and the rows in validated batches."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from xentcli.core import measures
+from xentcli.core.arrays import Array, lazy
+from xentcli.core.batch import Adjustments, Batch, Positions
+from xentcli.core.tally import Mean, merge
+from xentcli.errors import XentError
+from xentcli.parallel import ordered_map
+from xentcli.read import checks
+from xentcli.read.batches import BatchBuilder
+from xentcli.read.checks import Check, Frames
+from xentcli.read.classes import YesNoClasses
+from xentcli.read.join import InStep, paired
+from xentcli.read.options import NONE
+from xentcli.read.plan import Plan, Selection
+from xentcli.read.source import GROUPS, IDS, NAMES, WEIGHTS
+from xentcli.text.names import listed
+
+Result = TypeVar("Result")
+Job = Callable[[], Frames]
+
+_REHEARSED_CELLS = 100_000
+_SCALE_NOUNS = {
+    "probabilities": ("probability", "probabilities"),
+    "logits": ("logit", "logits"),
+    "logprobs": ("log-probability", "log-probabilities"),
+    "odds": ("odds", "decimal odds"),
+}
+
+
+class Dataset:
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.builder = plan, BatchBuilder(plan)
+        builder, options, classes = self.builder, plan.options, self.builder.lineup.classes
+        self.table = builder.streamed[0].table  # whose lines the batches have
+        self.conventions = plan.conventions
+        self.models = [model.name for model in plan.models]
+        self.questions = classes.names if builder.questions > 1 else ()  # the columns of a multi-label row
+        self.is_typed = all(preview.table.in_memory for preview in plan.previews)
+        is_plain = isinstance(classes, YesNoClasses) and classes.soft and self.is_typed and not options.classes
+        self.classes = ["no", "yes"] if self.questions or is_plain else classes.names
+        self.one_truth = bool(plan.truths) and plan.truths[0].preview.is_one_row_in_memory
+        self.weighted = options.class_weights is not None or options.weights is not None
+        self.grouped = options.by is not None
+        self.has_names = options.row_names and bool({IDS, NAMES} & builder.streamed[0].columns.keys())
+        self.roles = [] if self.is_typed else self._roles()  # such as ("Truth", "column label")
+        self.notes = [*plan.notes, *builder.lineup.alignment.notes]
+        self.adjustments: Adjustments = merge(Adjustments(), plan.adjustments)
+        self.checks = self._checks()
+        self.held: Batch | None = None  # the only batch, once a small input has been read
+
+    @property
+    def worked(self) -> bool:
+        """Whether it is a single row, whose working can be shown class by class."""
+        return self.one_truth and self.held is not None and self.held.rows == 1 and self.held.weights is None
+
+    @lazy
+    def sorted_order(self) -> Array | None:
+        classes = self.builder.lineup.classes
+        has_order = self.plan.labels is not None or not (self.is_typed or isinstance(classes, YesNoClasses))
+        return classes.sorted_order() if has_order and not self.questions else None
+
+    def map(self, work: Callable[[Batch], Result]) -> Iterator[Result]:
+        """Do some work on each batch, in threads. The input can be read only once."""
+        if self.held is not None:
+            return iter([work(self.held)])
+        return self._mapped(work, self._jobs(), is_whole=True)
+
+    def only_batch(self) -> Batch:
+        (self.held,) = self.map(lambda batch: batch)
+        return self.held
+
+    def rows_as_models(self) -> "Dataset":
+        """Against a single truth, each row of predictions is a model of its own."""
+        batch, models = self.only_batch(), copy(self)
+        rows = [batch.take(np.array([row])) for row in range(batch.rows)]
+        models.models = batch.names.tolist() if batch.names else self.row_names(batch.lines)
+        models.held = replace(
+            rows[0], predictions=[row.predictions[0] for row in rows], given=[row.given[0] for row in rows]
+        )
+        return models
+
+    def row_names(self, lines: Array) -> list[str]:
+        """Such as "line 4", for rows that have no names of their own."""
+        places = ([f"{word} {cell}" for cell in cells.tolist()] for word, cells in self.table.places(lines).items())
+        return [", ".join(parts).removeprefix("file ") for parts in zip(*places)]
+
+    def rehearse(self) -> float:
+        """Try the first rows, without using them up. Gives their mean loss, less that of an even guess."""
+        sources = self.builder.streamed
+        is_whole = all(source.preview.complete for source in sources)
+        width = max(model.width for model in self.plan.models)
+        is_whole = is_whole and (self.is_typed or sources[0].preview.rows * width <= _REHEARSED_CELLS)
+        blocks = [source.preview.blocks for source in sources]
+        if not is_whole:
+            blocks = [[own[0].take(slice(max(_REHEARSED_CELLS // width, 2)))] for own in blocks]
+            blocks[0] += sources[0].preview.later_blocks if len(sources) == 1 else []
+        streams = [filter(len, map(source.frame, own)) for source, own in zip(sources, blocks)]
+        steps: Iterable[Any] = paired(sources, streams) if is_whole else InStep(streams)
+
+        def loss(batch: Batch) -> Mean:
+            losses = measures.cross_entropy(batch.truth, batch.predictions[0])
+            return Mean.of(np.minimum(losses, 30) - np.log(batch.truth.classes))
+
+        jobs: list[Job] = [partial(dict, zip(sources, frames)) for frames in steps]
+        means = list(self._mapped(loss if self.plan.options.on_trial else lambda _: Mean(), jobs, is_whole=is_whole))
+        total = sum(mean.weight for mean in means)
+        return float(sum(mean.total for mean in means) / total) if total else 0.0
+
+    def _jobs(self) -> Iterable[Job]:
+        sources = self.builder.streamed
+        if len(sources) > 1:
+            steps = paired(sources, [source.frames() for source in sources])
+            jobs: Iterable[Job] = (partial(dict, zip(sources, frames)) for frames in steps)
+        else:
+            jobs = (partial(lambda read: {sources[0]: read()}, read) for read in sources[0].frame_jobs())
+        is_small = all(source.preview.complete for source in sources)
+        return list(jobs) if is_small else jobs
+
+    def _mapped(self, work: Callable[[Batch], Result], jobs: Iterable[Job], *, is_whole: bool) -> Iterator[Result]:
+        def run(job: Job) -> tuple[Adjustments, list[Any], list[Result]]:
+            frames, batch, adjustments = self.builder.build(job())
+            if batch is None:
+                return adjustments, [], []
+            return adjustments, [check.see(frames, batch) for check in self.checks], [work(batch)]
+
+        any_rows = False
+        for adjustments, seen, results in ordered_map(run, jobs):
+            self.adjustments += adjustments
+            for check, own in zip(self.checks, seen):
+                check.add(own)
+            any_rows = any_rows or bool(results)
+            yield from results
+        if is_whole and not any_rows:
+            raise XentError("No rows are left to score.", "Each is ignored, or has a missing number.")
+        if is_whole or (any_rows and self.plan.options.on_trial):
+            for check in self.checks:
+                check.finish()
+        if is_whole:
+            self.notes += [note for preview in self.plan.previews for note in preview.table.notes]
+            self.notes += self.builder.lineup.classes.final_notes()
+
+    def _checks(self) -> list[Check]:
+        plan, source_of, lineup = self.plan, self.builder.sources, self.builder.lineup
+        found: list[Check] = [checks.EvenWeights(each, source_of[each.preview]) for each in plan.even_weights]
+        found += [
+            checks.RowsAgree(each, source_of[each.first.preview], source_of[each.second.preview])
+            for each in plan.witnesses
+        ]
+        if len(plan.truths) > 1:
+            found.append(checks.TruthsAgree([source_of[truth.preview] for truth in plan.truths]))
+        if plan.truths and self.table.has_parts and len(source_of) == 1 and plan.options.id_col != NONE:
+            found.append(checks.AreShards(self.builder.streamed[0], plan))
+        count = len(lineup.classes.names)
+        is_read = bool(plan.truths) and not plan.truths[0].preview.table.in_memory and not self.questions
+        if lineup.rests_on_position and is_read and count <= checks.ClassOrder.MOST_CLASSES:
+            labels = (
+                Positions(count) if plan.labels is not None and lineup.classes.by_position else lineup.classes.names
+            )
+            found.append(checks.ClassOrder(lineup.classes, plan.models[0], labels, plan.options.on_trial))
+        return found
+
+    def _roles(self) -> list[tuple[str, str]]:
+        plan, lineup, streamed = self.plan, self.builder.lineup, self.builder.streamed
+        if not plan.truths:
+            is_weights = plan.conventions.normalize and plan.conventions.scale == "probabilities"
+            what = "counts" if plan.whole_counts else "weights" if is_weights else plan.conventions.scale
+            where = plan.models[0].described() if self.table.has_header else f"each row of {self.table.name}"
+            roles = [("Read", f"{where}, as {what}")]
+        else:
+            how = ", as positions from 0" * lineup.classes.by_position
+            if plan.labels is None:
+                how = ", paired by name" if lineup.alignment.by_name else ", paired in order"
+            roles = [("Truth", self._described(plan.truths[0]) + how * (not self.one_truth))]
+            for number, model in enumerate(plan.models):
+                roles.append((model.name if len(plan.models) > 1 else "Prediction", self._prediction(number, model)))
+        for source in streamed:
+            roles += [
+                (key.capitalize(), source.preview.described(source.columns[key]))
+                for key in (WEIGHTS, GROUPS)
+                if key in source.columns
+            ]
+        if len(streamed) > 1:
+            keys = plan.keys and listed(plan.keys[0].preview.names(plan.keys[0].positions))
+            roles.append(("Rows", f"paired on {keys}" if keys else "paired by position"))
+        return roles
+
+    def _described(self, columns: Selection) -> str:
+        return columns.described(with_table=len(self.plan.previews) > 1 or self.table.has_parts)
+
+    def _prediction(self, number: int, model: Selection) -> str:
+        lineup, (one, many) = self.builder.lineup, _SCALE_NOUNS[self.conventions.scale]
+        names: Sequence[str] = lineup.classes.names
+        if model.width == 1:
+            what = f"the {one} of label {names[lineup.alignment.places[number][1]]}"
+        elif self.questions:
+            what = f"{many} of {model.width:,} yes/no questions"
+        elif isinstance(names, Positions) or names == model.class_names:
+            what = f"{many} of {model.width:,} classes"
+        else:
+            what = f"{many} of the classes {listed([names[place] for place in lineup.alignment.places[number]], 6)}"
+        return f"{self._described(model)}: {what}"
