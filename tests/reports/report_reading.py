@@ -128,6 +128,7 @@ def comes_to(nats, unit=1, **symbols):
     """An equation whose every step that can be worked out has this value, in the unit that the step names."""
 
     def holds(step):
+        step = re.sub(r"(?:^|(?<=[+−] ))[A-Za-z' ]*(?:entropy|KL) (?=-?\d)| \(rest\)", "", step)  # a term's name
         if labelled := re.fullmatch(r"(.+) (nat|bit)s?", step):
             step, size = labelled[1], {"nat": 1, "bit": BIT}[labelled[2]]
         else:  # drop what a divisor counts: 12.5 / 40 rows
@@ -232,6 +233,12 @@ def read(xent, command, stdin="", code=0):
     return Report(xent.text(f"{command} --format markdown", stdin, code))
 
 
+def bar_lengths(xent, command, stdin=""):
+    """The bars beside a report's rows, in characters. Markdown has none, so these come from the terminal's report."""
+    found = re.findall("[█-▏]+", xent.text(command, stdin))
+    return np.array([sum(1 - (ord(block) - ord("█")) / 8 for block in bar) for bar in found])
+
+
 def read_csv(xent, command, stdin=""):
     return pd.read_csv(io.StringIO(xent.text(f"{command} --format csv", stdin)))
 
@@ -274,3 +281,4 @@ def assert_spread(panel, values, weights=None):
     assert steps.y == close(100 * counts / (len(values) if weights is None else weights.sum())), steps.y
     assert steps.y.sum() == close(100) and steps.y[-1] > 0 and len(steps.y) >= 10, steps.y
     assert guide.x == close([mean, mean]) and guide.name == shows(mean), (guide.name, mean)
+    assert guide.y.max() >= steps.y.max(), guide.y

@@ -79,6 +79,7 @@ def test_cross_entropy(xent, option, unit, p, q, symbols):
     assert report.facts["P"] == names(*settings[: len(symbols)])
     assert report.facts["Q"] == names(*settings[len(symbols) :])
     assert report.saying("+ KL") == shows(own / unit, kl(p, q) / unit)
+    assert report.saying("+ KL") == comes_to(cross_entropy(p, q), unit)
     expected = [cross_entropy(p, q), own, kl(p, q)]
     assert [document[key] * unit for key in ("value", "entropy", "kl_divergence")] == close(expected)
 

@@ -103,6 +103,11 @@ def test_one_number_is_the_chance_of_yes(xent, option, unit):
     assert (panel.x_label, panel.points[0][2]) == (names("yes"), shows(nats / unit))
 
 
+def test_a_named_number_is_the_chance_of_that_name(xent):
+    terms = read(xent, "entropy rain=0.3").table("outcome")
+    assert dict(zip(terms.names, terms["p"])) == {"not rain": shows(0.7), "rain": shows(0.3)}
+
+
 @in_each_unit
 def test_several_yes_no_questions(xent, option, unit):
     command, nats = f"entropy {typed(P, OUTCOMES)} --binary {option}", stats.bernoulli.entropy(P)
@@ -139,6 +144,7 @@ def test_observations_are_counted_commonest_first(xent, arguments, stdin):
     terms = report.table("outcome")
     assert (terms.names, terms["count"]) == ([names(letter) for letter in letters], cells(counts))
     assert_terms(terms, shares(np.array(counts)), 1)
+    assert document["exact"] == comes_to(stats.entropy(counts))
     assert report.facts["Counted"] == shows(10, 4)
     assert [document["observations"], document["distinct"], document["value"]] == close([10, 4, stats.entropy(counts)])
 
@@ -201,6 +207,7 @@ def test_a_short_table_shows_every_row(xent, option, unit):
     side = report.table("perplexity")
     assert (side.names, side["H"]) == (list(NAMES[:9]), cells(nats / unit))
     assert side["terms"] == cells(*special.entr(p).T / unit)
+    assert side["terms"] == [comes_to(each, unit) for each in nats]
     assert report.answer == comes_to(nats.mean(), unit)
     (panel,) = panels(xent, f"entropy --col a,b,c {option}", table(p))
     assert (list(panel.categories), bars(panel)) == (list(NAMES[:9]), close([nats / unit]))
@@ -224,6 +231,7 @@ def test_a_long_table(xent, option, unit, weights):
         assert (shown["H ("], shown["perplexity"]) == (cells(nats[rows] / unit), cells(np.exp(nats[rows])))
         terms = -np.sort(-special.entr(p[rows])) / unit
         assert shown["terms"] == cells(terms[:, 0], terms[:, 1], terms[:, 2:].sum(axis=1))
+        assert shown["terms"] == [comes_to(each, unit) for each in nats[rows]]
     every = report.table(title="every")
     assert (every.names, every["H"]) == (list(NAMES), cells(nats / unit))
     areas, sizes, means = by_group(GROUPS, nats, weights)

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from report_reading import BIT, as_csv, close, read, shows, typed
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 P, Q = [0.2, 0.7, 0.1], [0.5, 0.2, 0.3]
+COINS, SQUASHED = stats.bernoulli.entropy([P, special.expit(P)])
 RNG = np.random.default_rng(19)
 COUNTS = RNG.integers(1, 60, (25, 3))
 ENTROPIES = stats.entropy(COUNTS, axis=1)
@@ -29,6 +30,7 @@ SLIPS = {
     "swapped": (f"kl {PAIR}", "", stats.entropy(P, Q), stats.entropy(Q, P), "swapped"),
     "summed": ("xent --true-col y --pred-col q", SCORED, LOSSES.mean(), LOSSES.sum(), "sum"),
     "over classes": (f"entropy {typed(P)}", "", stats.entropy(P), stats.entropy(P) / 3, "classes"),
+    "sigmoid twice": (f"entropy {typed(P)} --binary", "", COINS.mean(), SQUASHED.mean(), "twice"),
     "plain mean of rows": ("entropy", COUNTED, CONDITIONAL, ENTROPIES.mean(), "plain"),
     "sum of rows": ("entropy", COUNTED, CONDITIONAL, ENTROPIES.sum(), "sum"),
     "plain mean of lists": (f"entropy {' '.join(map(typed, COUNTS))}", "", CONDITIONAL, ENTROPIES.mean(), "plain"),

@@ -106,11 +106,19 @@ def test_the_ranking(xent, option, unit, weighted):
     table = report.table("ratio")
     assert table.names == [names(split.feature) for split in splits]
     assert table.names == cells(each(splits, "threshold"))
+    assert names("degrees", "≤") in table.names
     for heading, figure in (("H(D|A)", "left"), ("gain", "gain"), ("H(A)", "spread")):
         assert table[heading] == cells(each(splits, figure) / unit), heading
     assert table["ratio"] == cells(each(splits, "ratio"))
     assert (report.answer, report.saying("ID3")) == (names(best.feature), names(best.feature))
     assert (report.answer, report.saying("ID3")) == (comes_to(best.gain), shows(best.gain / best.whole))
+
+
+@pytest.mark.parametrize("counts", [(1, 2, 4), (3, 5, 11), (2, 7, 13), (1, 9, 10)])
+def test_a_perfect_feature_leaves_exactly_nothing(xent, counts):
+    travel = np.repeat(["walk", "bike", "bus"], counts)
+    (result,) = xent.json("gain --target travel", as_csv(ticket=travel, travel=travel))["results"]
+    assert (result["value"], result["conditional_entropy"]) == (close(stats.entropy(counts, base=2)), 0)
 
 
 def test_the_gain_ratio_can_choose_another_feature(xent):

@@ -77,6 +77,7 @@ def test_a_row_shows_the_sum_of_its_questions(xent, questions):
     assert table.total["loss"] == shows(losses.sum())
     if questions == 3:
         assert table["working"] == cells(*losses[worst].T)
+        assert table["working"] == [comes_to(row.sum() * BIT, BIT) for row in losses[worst]]
     else:  # too many to write out, so only the worst is named
         assert table["working"] == [shows(4, row.max()) for row in losses[worst]]
         assert table["working"] == [names(tag) for tag in TAGS[losses[worst].argmax(axis=1)]]

@@ -145,8 +145,16 @@ def test_a_cut_picture_keeps_the_classes_that_are_large_on_either_side(xent):
     assert (list(panel.categories), bars(panel)) == (cells(top), close([p[top], q[top]]))
 
 
-def test_an_infinite_loss_names_the_class_that_was_ruled_out(xent):
-    report = read(xent, "xent cat=0,dog=0.4,bird=0.6,fish=0 cat=0.5,dog=0.5,bird=0,fish=0")
+@pytest.mark.parametrize("command", ["xent", "compare"])
+def test_a_cut_table_has_the_true_class_and_then_the_likeliest(xent, command):
+    q = np.random.default_rng(6).dirichlet(np.full(30, 4))
+    terms = read(xent, f"{command} --label {q.argmin()} --pred {typed(q)}").table("class")
+    assert terms.names == cells([q.argmin(), *highest(q, len(terms.names) - 1)])
+
+
+@pytest.mark.parametrize("command", ["xent", "kl"])
+def test_an_infinite_loss_names_the_class_that_was_ruled_out(xent, command):
+    report = read(xent, f"{command} cat=0,dog=0.4,bird=0.6,fish=0 cat=0.5,dog=0.5,bird=0,fish=0")
     assert report.answer == shows(math.inf)
     assert [name for name in (*CLASSES, "fish") if name in report.saying("infinite")] == ["bird"]
 

@@ -178,6 +178,7 @@ def test_accuracy_can_disagree_with_the_loss(xent):
 def test_accuracy_can_be_the_same(xent):
     report = read(xent, compare(["noisy", "soft", "good"]), as_csv(y=Y, soft=special.expit(SIGNAL / 4), **MODELS))
     assert report.saying("the same") == names("good", "soft")
+    assert not read(xent, compare(["noisy", "good"]), TABLE).all_saying("the same")
 
 
 def test_an_infinite_loss_comes_last(xent):

@@ -93,6 +93,16 @@ def test_events_from_logits(xent):
     report = read(xent, f"selfinfo {typed(z, NAMES)} --logits")
     assert report.table("z")["exp / sum"] == cells(special.softmax(z))
     assert report.table("event")["−l"] == cells(-special.log_softmax(z))
+    report = read(xent, f"selfinfo {typed(z)} --logits")
+    assert report.table("z").names == report.table("event").names == ["1", "2", "3"]
+    report = read(xent, "selfinfo 0.4 --logits --binary")
+    assert report.table("z")["exp"] == [shows(special.expit(0.4))]
+    assert report.answer == comes_to(-special.log_expit(0.4))
+
+
+def test_an_impossible_event_still_counts_as_an_event(xent):
+    report = read(xent, "selfinfo --col a,b,c", "a,b,c\n0.5,0,0.1\n0.2,0.3,0.9\n")
+    assert report.facts["Mean"] == shows(math.inf, 6, math.inf)
 
 
 @in_each_unit

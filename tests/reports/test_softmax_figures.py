@@ -98,6 +98,13 @@ def test_probabilities_beyond_floats_keep_their_size(xent):
     assert 1 - evaluate(nearly_one) == pytest.approx(special.expit(-30), rel=1e-2, abs=0)
 
 
+def test_a_tiny_rest_is_not_rounded_to_nothing(xent):
+    z = np.array([40, *SCORES[:, 0]])
+    steps = read(xent, f"softmax {typed(z)}").table("z")
+    rest = np.sort(special.softmax(z))[: steps.left_out].sum()
+    assert float(steps.rest["exp / sum"]) == pytest.approx(rest, rel=1e-3, abs=0)
+
+
 def test_a_short_table_shows_every_row(xent):
     q = special.softmax(SCORES[:9, :3], axis=1)
     rows = read(xent, "softmax --col a,b,c", table(9)).table("entropy")
@@ -148,6 +155,7 @@ def test_each_model_has_its_own_steps(xent):
 def test_the_sigmoid_step(xent):
     step = read(xent, "xent --true 1 --pred -0.8 --logits").table("z")
     assert (step["z"], step["exp"]) == (cells([-0.8]), cells([special.expit(-0.8)]))
+    assert step.names == ["yes"]
     step = read(xent, f"entropy {typed(Z)} --logits --binary").table("z")
     assert (step["z"], step["exp"]) == (cells(Z), cells(special.expit(Z)))
 

@@ -13,6 +13,7 @@ from report_reading import (
     cells,
     close,
     comes_to,
+    evaluate,
     field,
     highest,
     in_each_unit,
@@ -28,6 +29,7 @@ from report_reading import (
 from scipy import special, stats
 from scipy.spatial.distance import jensenshannon
 from sklearn import metrics
+from sklearn.calibration import calibration_curve
 
 PETS = ("cat", "dog", "bird")  # not in sorted order, so that matching by position would show
 
@@ -144,6 +146,7 @@ def test_the_summary(xent, case, command):
 def test_json(xent, case, command):
     document = xent.json(f"{command} {case.options} --bits", case.stdin)
     assert document["rows"] == len(case.p)
+    assert xent.value(f"{command} {case.options} --bits", case.stdin) == close(case.mean(case.values[command]) / BIT)
     for key, value in summary(case, command).items():
         assert document[key] == close(value / BIT if key in ("value", "baseline") else value), key
     assert document["interval"] == pytest.approx(mean_interval(case.values[command], case.weights) / BIT, abs=1e-5)
@@ -166,9 +169,12 @@ def test_a_soft_truth_splits_the_loss_into_entropy_and_kl(xent, option, unit, na
     entropy, kl = case.mean(case.entropy) / unit, case.mean(case.kl) / unit
     reverse = case.mean(stats.entropy(case.q, case.p, axis=1)) / unit
     symmetric = case.mean(jensenshannon(case.p, case.q, axis=1) ** 2) / unit
-    assert read(xent, f"xent {case.options} {option}", case.stdin).facts["Split"] == shows(entropy, kl)
+    split = read(xent, f"xent {case.options} {option}", case.stdin).facts["Split"]
+    assert split == shows(entropy, kl)
+    assert split == comes_to((entropy + kl) * unit, unit)
     facts = read(xent, f"kl {case.options} {option}", case.stdin).facts
     assert facts["Cross-entropy"] == shows(entropy + kl, entropy, kl)
+    assert facts["Cross-entropy"] == comes_to((entropy + kl) * unit, unit)
     assert (facts["Q‖P"], facts["Jensen"]) == (shows(reverse), shows(symmetric))
     document = xent.json(f"kl {case.options} {option}", case.stdin)
     assert [document["reverse"], document["jensen_shannon"]] == close([reverse, symmetric])
@@ -250,6 +256,8 @@ def assert_rows(table, case, command, rows):
         assert table["weight"] == cells(case.weights[rows])
     if not case.entropy.any():
         assert table["working"] == cells(case.q[rows, true])
+        # The log of a probability that is rounded to four decimals is only roughly the loss.
+        assert [evaluate(working) for working in table["working"]] == pytest.approx(values, abs=0.02)
     elif command == "kl":
         assert table["working"] == cells(case.values["xent"][rows] / BIT, case.entropy[rows] / BIT)
         assert table["working"] == [comes_to(each, BIT) for each in case.kl[rows]]
@@ -395,3 +403,18 @@ def test_the_picture(xent, case, command):
     assert np.array([model.x, model.y]) == close(np.array(sums)[:, weight > 0] / weight[weight > 0])
     assert list(ideal.x) == list(ideal.y) == [0, 1]
     assert reliability.x_label == names("1" if len(case.classes) == 2 else "picked")
+
+
+def test_a_stated_certainty_is_in_the_top_band_of_the_picture(xent):
+    y, q = [1, 1, 0, 1, 0, 0], [1, 0.92, 0.95, 0.25, 0.22, 0.27]
+    model = line(panels(xent, "xent --true-col y --pred-col q", as_csv(y=y, q=q))[0], "markers")
+    assert np.array([model.y, model.x]) == close(calibration_curve(y, q, n_bins=10))
+
+
+def test_a_mean_beyond_the_histogram_has_no_line(xent):
+    # One loss of 50 nats is off the scale, and drags the mean past the others in bits as in nats.
+    z = np.array([*np.linspace(-2, 2, 24), -50])
+    losses = -special.log_expit(z)
+    assert losses.mean() * BIT < losses[:-1].max() + 0.2 < losses.mean()
+    _, spread = panels(xent, "xent --true-col y --pred-col z --logits --bits", as_csv(y=np.ones(25, int), z=z))
+    assert ([each.style for each in spread.lines], spread.title) == (["steps"], shows(1 / 25))
