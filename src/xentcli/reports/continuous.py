@@ -13,7 +13,7 @@ from xentcli.core.conventions import NATS
 from xentcli.document import Column, Equation, Facts, Formula, Grid, Line, Panel, Paragraph, Part, Report
 from xentcli.errors import UsageError
 from xentcli.reports import expect, terms
-from xentcli.reports.results import set_results
+from xentcli.reports.results import set_results, standing
 from xentcli.reports.view import View
 from xentcli.stats.explanations import Candidate
 
@@ -173,9 +173,10 @@ def compare(truth: Density, predictions: list[Density], view: View) -> Report:
         report,
         names,
         [view.unit.of(value) for value in values],
-        [{"kl_divergence": view.unit.of(gap)} for gap in gaps.tolist()],
+        [{"kl_divergence": view.unit.of(gap), **standing(view, gaps, gap)} for gap in gaps.tolist()],
         always_list=True,
     )
+    report.fields["best"] = names[order[0]]
     for prediction, value in zip(predictions, values):
         report.parts += _working(view, "cross_entropy", "h(P,Q)", [truth, prediction], value)
     rows = [[names[i], view.info(values[i]), view.info(continuous.entropy(truth)), view.info(gaps[i])] for i in order]

@@ -8,6 +8,7 @@ import numpy as np
 from xentcli.core.arrays import Array
 from xentcli.core.batch import TextColumn
 from xentcli.document import Cells, Records, Report
+from xentcli.reports.view import View
 
 
 def set_results(
@@ -36,3 +37,9 @@ def set_results(
 
 def if_known(**fields: Any) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value is not None}
+
+
+def standing(view: View, values: Array, value: float) -> dict[str, Any]:
+    """One model's place among all the models' values."""
+    difference = view.unit.of(value - values.min()) if values.min() < np.inf else None
+    return if_known(rank=1 + int((values < value).sum()), difference=difference)

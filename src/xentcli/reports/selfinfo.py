@@ -19,7 +19,7 @@ from xentcli.read.vectors import Vector, VectorList
 from xentcli.reports import notes, terms
 from xentcli.reports.picture import surprise_panel
 from xentcli.reports.results import if_known, set_results
-from xentcli.reports.rows import RowValues, divisor_text, row_name
+from xentcli.reports.rows import RowValues, row_name
 from xentcli.reports.view import MOST_ROWS, View, perplexity
 from xentcli.stats.scores import KeptRow
 from xentcli.text.names import counted
@@ -162,7 +162,9 @@ def of_rows(dataset: Dataset, view: View) -> Report:
             bars=terms.scaled(np.array([each.value for each in [*kept, *rows.extremes(1)[0]]]))[:-1],
         )
 
-    divisor = divisor_text(view, mean, dataset, "event")
+    divisor = (
+        f"{view.given(mean.divisor)} (the events' weights)" if dataset.weighted else counted(mean.divisor, "event")
+    )
     if every_row := rows.every_row:
         table = grid(every_row, "")
         table.footer = [["sum", "", view.info(mean.sum)]] if width == 1 and not dataset.weighted else []

@@ -93,6 +93,8 @@ def of_rows(dataset: Dataset, view: View) -> Report:
         vector=lambda scored: scored.batch.truth.p,
         twice=_TWICE,
     )
+    if dataset.grouped and report.records:  # the groups' figure is not a probability
+        report.records.header = ["group", "rows", f"mean_entropy_{view.unit.name}"]
     if not rows.is_described:
         return report
 
@@ -116,7 +118,7 @@ def of_rows(dataset: Dataset, view: View) -> Report:
     every_row = rows.every_row
     if every_row and len(every_row) <= _MOST_WORKED:
         vectors = [kept_vector(each, dataset) for each in every_row]
-        report.parts += _worked(view, vectors, temperature)
+        report.parts += [*_worked(view, vectors, temperature), *rows.by_group("mean entropy")]
         report.picture = _picture(vectors) if view.plot else []
         return report
     report.parts.append(

@@ -16,9 +16,10 @@ from xentcli.read.dataset import Dataset
 from xentcli.reports import slopes, terms, worked_pair
 from xentcli.reports.formulas import CROSS_ENTROPY
 from xentcli.reports.picture import bar_panel
-from xentcli.reports.results import if_known, set_results
+from xentcli.reports.results import if_known, set_results, standing
 from xentcli.reports.rows import RowValues, row_name
 from xentcli.reports.view import View, chance
+from xentcli.stats import scores
 from xentcli.stats.scores import KeptRow
 from xentcli.text.names import listed
 
@@ -32,14 +33,7 @@ def of_one_truth(dataset: Dataset, view: View) -> Report:
     order = np.argsort(values, kind="stable").tolist()
     best = float(values[order[0]])
     exact = [cross_entropy_form(truth, prediction, view.unit) for prediction in batch.predictions]
-    extras = [
-        if_known(
-            exact=form,
-            rank=1 + int((values < value).sum()),
-            difference=view.unit.of(value - best) if best < math.inf else None,
-        )
-        for form, value in zip(exact, values.tolist())
-    ]
+    extras = [if_known(exact=form) | standing(view, values, value) for form, value in zip(exact, values.tolist())]
     gradients = (
         [measures.slopes(truth, prediction, yes_no=yes_no) for prediction in batch.predictions] if view.gradient else []
     )
@@ -190,7 +184,8 @@ def of_many_rows(dataset: Dataset, view: View) -> Report:
     report = Report(
         CROSS_ENTROPY.name, view.unit.name, [CROSS_ENTROPY.formula(view, yes_no=dataset.conventions.binary)]
     )
-    rows = RowValues(dataset, view, report, measures.cross_entropy)
+    rows = RowValues(dataset, view, report, measures.cross_entropy, scores.lowest_rows)
+    report.fields["best"] = row_name(rows.totals[scores.lowest_rows].details[0], dataset)
     if not rows.is_described:
         return report
 

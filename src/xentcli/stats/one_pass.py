@@ -51,7 +51,7 @@ class Totals:
 
 
 def gather(dataset: Dataset, measure: Measure, statistics: Iterable[Statistic], sink: RowSink | None = None) -> Totals:
-    wanted = list(statistics)
+    wanted = list(dict.fromkeys(statistics))
 
     def tally(batch: Batch) -> tuple[list[Any], Any]:
         losses = [measure(batch.truth, prediction) for prediction in batch.predictions]
