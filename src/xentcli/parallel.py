@@ -1,8 +1,10 @@
 """Work on blocks in threads, and hand the results back in order."""
 
 import os
-from collections import deque
+import threading
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from queue import SimpleQueue
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +13,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_THREADS = 4  # each holds a block and its scratch arrays, so this bounds memory
+_LONGEST_WAIT = 0.5  # seconds
 
 
 def thread_count() -> int:
@@ -27,26 +30,34 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
 
 
 def _in_threads(work: Callable[[Item], Result], items: Iterator[Item], threads: int) -> Iterator[Result]:
-    from concurrent.futures import Future, ThreadPoolExecutor
+    """Each thread fetches its own next item. A ThreadPoolExecutor fed by the caller was a tenth slower on CSV."""
+    outcomes = SimpleQueue[SimpleQueue[list[Result] | Exception]]()  # in the order of the items; none at their end
+    room, fetching, is_stopped = threading.Semaphore(2 * threads + 1), threading.Lock(), False
 
-    # Threads do not inherit numpy's settings, and infinity is an ordinary answer.
-    pool = ThreadPoolExecutor(threads, initializer=np.seterr, initargs=("ignore",))
+    def keep_working() -> None:
+        np.seterr(all="ignore")  # threads do not inherit it, and infinity is an ordinary answer
+        while room.acquire() and not is_stopped:
+            outcome = SimpleQueue[list[Result] | Exception]()
+            try:
+                with fetching:
+                    outcomes.put(outcome)
+                    fetched = list(islice(items, 1))
+                outcome.put([work(item) for item in fetched])
+            except Exception as error:
+                outcome.put(error)
+            fetched = []  # so that a waiting thread does not keep a block alive
 
-    def submitted() -> Iterator[Future[Result]]:
-        try:
-            yield from (pool.submit(work, item) for item in items)
-        except Exception as error:  # a fault in reading waits for its turn
-            failed = Future[Result]()
-            failed.set_exception(error)
-            yield failed
-
-    ahead = deque[Future[Result]]()
+    crew = [threading.Thread(target=keep_working, daemon=True) for _ in range(threads)]
+    for thread in crew:
+        thread.start()
     try:
-        for future in submitted():
-            ahead.append(future)
-            if len(ahead) > 2 * threads:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
+        while results := outcomes.get().get():
+            if isinstance(results, Exception):
+                raise results
+            room.release()
+            yield results.pop()
     finally:
-        pool.shutdown(cancel_futures=True)
+        is_stopped = True
+        room.release(threads)
+        for thread in crew:  # one still in native code at exit can abort the process; one that waits for input is left
+            thread.join(_LONGEST_WAIT)

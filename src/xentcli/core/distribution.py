@@ -14,6 +14,7 @@ from xentcli.core.arrays import Array, lazy, pick, row_squares, row_sums
 from xentcli.core.conventions import log_fraction
 
 NEARLY_CERTAIN = 0.99  # above this, log p is found from what the other classes hold
+_SMALL_YES = 2e-3
 UNDERFLOW = 1e-300  # below this, a float starts to lose digits
 
 
@@ -172,10 +173,12 @@ class YesNo(Distribution):
         return np.column_stack((np.log1p(-self.yes), np.log(self.yes)))
 
     def log_at(self, labels: Array) -> Array:
-        # One of the two logs is ln 1 in every row. That is quicker than a choice on random labels.
-        no = 1.0 - labels
-        if_no = self.yes * no
-        logs: Array = np.log(self.yes - if_no + no) + np.log1p(-if_no)
+        logs: Array = np.subtract(labels, 1.0)
+        logs += self.yes
+        np.log(np.abs(logs, out=logs), out=logs)
+        # 1 − q rounds, which costs the log of a no its digits only where q is small.
+        if len(small := np.flatnonzero((self.yes < _SMALL_YES) & (labels == 0))):
+            logs[small] = np.log1p(-self.yes[small])
         return logs
 
     def _mode(self) -> Array:

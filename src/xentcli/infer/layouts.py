@@ -85,8 +85,8 @@ class DownwardSearch:
         if self.p:
             q = [each for each in others if each.key == "q"]
             others = [each for each in others if each in q or (self.several and summing_down([each]))]
-        elif self.options.conventions.expects_probabilities and not (
-            truth and truth[0].is_certain and not self.options.columns
+        elif self.options.conventions.expects_probabilities and (
+            self.options.columns or not truth or (summing_down(truth) and not truth[0].is_certain)
         ):
             others = summing_down(others) or others
         truth = truth or self._unnamed_truth(others)

@@ -107,7 +107,7 @@ class Preview:
     def kinds(self) -> list[Kind]:
         """What most of each column's first cells are, so that one bad cell is an error and not a text column."""
         block = self.blocks[0]
-        rows = min(block.rows, max(3, min(200, _CELLS_FOR_KINDS // len(self.columns))))
+        rows = min(block.rows, max(3, min(64, _CELLS_FOR_KINDS // len(self.columns))))
         cells = zip(*(block.row(row) for row in range(rows)))
         kinds = [self._kind(column) for column in cells]
         return [self._kind(self.texts(i)[:200]) if kind == "empty" else kind for i, kind in enumerate(kinds)]

@@ -15,6 +15,7 @@ from xentcli.spool import temporary_file, writing_temporary_file
 from xentcli.text.vectors import STDIN
 
 BLOCK_BYTES = 1 << 20
+_NEAR = 1 << 16
 
 # Told the bytes read so far and the size of the file, where that is known.
 watcher: Callable[[int, int | None], None] | None = None
@@ -85,6 +86,10 @@ class Stream:
             self.read(3)
 
     def peek(self, size: int) -> bytes:
+        self._fill(size)
+        return self._ahead[:size]
+
+    def _fill(self, size: int) -> None:
         if len(self._ahead) < size:
             try:
                 self._ahead += self._read(size - len(self._ahead))
@@ -94,12 +99,28 @@ class Stream:
             except (OSError, EOFError, zlib.error) as error:
                 problem = f"{self.name} is cut short or damaged: {error}."
                 raise XentError(problem, "Write or download it again.") from None
-        return self._ahead[:size]
 
     def read(self, size: int = BLOCK_BYTES, /) -> bytes:
         data = self.peek(size)
         self._ahead = self._ahead[size:]
         return data
+
+    def read_lines(self, size: int) -> tuple[bytes, bool]:
+        """About that many bytes, up to a line feed if one is near, and whether they are the last.
+
+        A short tail joins them, so that a Total row is never alone. A file is searched in place, to spare a copy.
+        """
+        if self.is_plain_file and self.size and not self._recording:
+            self.file.seek((start := self._done - len(self._ahead)) + size)
+            near, left = self.file.read(_NEAR), self.size - start
+            self.file.seek(self._done)
+        else:
+            self._fill((size + _NEAR) * 5 // 4 + 1)
+            near, left = self._ahead[size : size + _NEAR], len(self._ahead)
+        size += near.find(b"\n") + 1
+        if left > size + size // 4:
+            return self.read(size), False
+        return self.read(left), True
 
     def seekable_file(self) -> IO[bytes]:
         """For formats that are not read front to back. A pipe is copied to a temporary file."""

@@ -51,6 +51,7 @@ def column_key(name: str) -> str:
     return re.sub(r"[ ._-]+", "_", fold(name)).strip("_")
 
 
+@lru_cache(1 << 14)
 def label_key(label: str) -> str:
     """`1`, `1.0` and `TRUE` are one label, as are `cat` and `Cat`."""
     if label.isdigit() and label.isascii():
@@ -82,6 +83,7 @@ def id_key(text: str) -> str:
     return text
 
 
+@lru_cache(1 << 14)
 def loose_key(name: str) -> str:
     """Like `label_key`, and sees through the marks that tools put in place of spaces: hot dog, hot_dog, hot.dog."""
     key = label_key(name)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 from fractions import Fraction
 
 from xentcli.errors import XentError
@@ -11,6 +12,7 @@ Exact = Fraction | float  # a float only for ±inf
 MAX_EXPONENT = 9999
 _MAX_DIGITS = 4000  # below Python's own limit on turning digits into an int
 MISSING = frozenset({"", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "-nan", "+nan"})
+_NEVER_FIRST = frozenset(string.ascii_letters) - frozenset("FINTfint")  # all but false, inf, nan and true
 _C_NAN = re.compile(r"[+-]?nan\(\w*+\)", re.ASCII)  # Microsoft's C prints -nan(ind)
 
 # NFKC would do this, but it also turns 2² into 22.
@@ -60,6 +62,8 @@ def _decimal(text: str) -> Fraction | None:
 
 def cell_number(text: str, decimal_comma: bool = False) -> float | None:
     """The nearest float to a cell: NaN if it is missing, None if it is not a number."""
+    if text[:1] in _NEVER_FIRST:
+        return None
     if not (decimal_comma and "." in text) and (plain := _plain_float(text)) is not None:
         return plain
     text = to_ascii(text).strip().lower()

@@ -76,33 +76,31 @@ class Chunk:
 def chunks(stream: Stream, usual_size: int, first_line: int = 1, delimiter: str | None = None) -> Iterator[Chunk]:
     """Given the `delimiter`, no chunk ends inside a quoted cell."""
     carried, size = b"", usual_size
-    fresh = stream.read(size)
-    while fresh:
-        following = stream.read(size)
-        if len(following) <= size // 2:  # a short tail joins the last chunk, so a Total row is in it
-            fresh, following = (fresh + following).removesuffix(b"\n") + b"\n", b""
+    is_last = not stream.peek(1)
+    while not is_last:
+        fresh, is_last = stream.read_lines(size)
+        if is_last and not fresh.endswith(b"\n"):
+            fresh += b"\n"
         records, carried = _whole_records(carried, fresh, delimiter)
         if len(records) > MAX_LINE_BYTES < records.find(b"\n"):
             raise too_long(stream.name, first_line)
         if records:
-            chunk = Chunk(records, first_line, not following)
+            chunk = Chunk(records, first_line, is_last)
             first_line += chunk.line_count
             yield chunk
         if len(carried) > MAX_LINE_BYTES:
             raise too_long(stream.name, first_line, quoted=b"\n" in carried)
-        if carried and not following:
+        if carried and is_last:
             raise BrokenQuote(first_line, never_closes=True).error(stream.name)
         # Doubling keeps the rescans of one very long record linear.
         size = usual_size if records else min(max(size, len(carried)), MAX_LINE_BYTES // 4)
-        fresh = following
 
 
 def _whole_records(carried: bytes, fresh: bytes, delimiter: str | None) -> tuple[bytes, bytes]:
     """The bytes up to the end of the last whole record, and those after it."""
     if not any(mark in part for mark in (b'"', b"\r") for part in (carried, fresh)):
-        if cut := fresh.rfind(b"\n") + 1:
-            return b"".join((carried, memoryview(fresh)[:cut])), fresh[cut:]
-        return b"", carried + fresh
+        cut = fresh.rfind(b"\n") + 1
+        return (carried + fresh[:cut], fresh[cut:]) if cut else (b"", carried + fresh)
     data = _with_line_feeds(carried + fresh)
     cut = _last_record_end(data, delimiter)
     return data[:cut], data[cut:]

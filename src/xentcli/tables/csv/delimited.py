@@ -71,8 +71,7 @@ class DelimitedTable(StreamedTable):
         if not small:
             from xentcli.tables.csv.scanned import scan
 
-            chunk.check_text(self.name)
-            if block := scan(chunk, self.dialect):
+            if block := scan(chunk, self.dialect, self.name):
                 return block
         return self._parse_plainly(chunk)
 
@@ -80,7 +79,12 @@ class DelimitedTable(StreamedTable):
         """Files joined with cat keep their headers. Each becomes a blank line, so that rows keep their numbers."""
         header, data = self.layout.repeatable_header, chunk.data
         # Looking for one letter is many times quicker, and rules most blocks of numbers out.
-        if not header or not self.has_header or not all(byte in data for byte in set(header)) or header not in data:
+        if (
+            not header
+            or not self.has_header
+            or not all(byte in data for byte in sorted(set(header))[::-1])
+            or header not in data
+        ):
             return chunk
         kept, start, line = [], 0, chunk.first_line
         for found in re.finditer(rb"(?m)^(?:\xef\xbb\xbf)?%b\r?$" % re.escape(header), data):

@@ -14,7 +14,7 @@ from xentcli.text.names import is_usual
 from xentcli.text.numbers import could_be_grouped, has_decimal_comma, is_number
 
 _DELIMITERS = "\t;|, "  # in a tie the earlier wins: 0,5;0,5 is two cells
-_ROWS_TRIED, _CELLS_TRIED, _BROKEN_LINES_TRIED = 200, 20_000, 5
+_ROWS_TRIED, _CELLS_TRIED, _BROKEN_LINES_TRIED = 200, 5000, 5
 _LONG_CELL = 20_000
 _FRACTION_WITH_POINT = re.compile(r"\s*-?0\.\d+\s*")
 

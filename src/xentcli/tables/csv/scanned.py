@@ -11,7 +11,7 @@ import numpy as np
 from xentcli.core.arrays import Array, lazy, run_starts
 from xentcli.core.batch import TextColumn
 from xentcli.tables import arrow
-from xentcli.tables.csv.cells import CellEdges, find_cells
+from xentcli.tables.csv.cells import Fences, find_cells
 from xentcli.tables.csv.chunks import Chunk
 from xentcli.tables.csv.records import Dialect
 from xentcli.tables.table import Block
@@ -21,13 +21,16 @@ _MOST_PADDING = 64
 _FEW_WORDS = 200
 
 
-def scan(chunk: Chunk, dialect: Dialect) -> "ScannedBlock | None":
+def scan(chunk: Chunk, dialect: Dialect, name: str) -> "ScannedBlock | None":
     if dialect.markdown or not dialect.delimiter.isascii() or not chunk.data:
         return None
     if dialect.delimiter == " " and b'"' not in chunk.data:
         chunk = _single_spaced(chunk)
-    cells = find_cells(chunk, dialect)
-    return ScannedBlock(chunk.data, cells, dialect).without_empty_rows() if cells else None
+    if (fences := find_cells(chunk, dialect)) is None:
+        return None
+    if not fences.is_bare:
+        chunk.check_text(name)
+    return ScannedBlock(chunk.data, fences, dialect).without_empty_rows()
 
 
 def _single_spaced(chunk: Chunk) -> Chunk:
@@ -39,24 +42,25 @@ def _single_spaced(chunk: Chunk) -> Chunk:
 
 
 class ScannedBlock(Block):
-    def __init__(self, text: bytes, cells: CellEdges, dialect: Dialect) -> None:
-        self.text, self.data = text, np.frombuffer(text, np.uint8)
-        self.size = len(text)
-        self.lines, self.quoted, self.escaped = cells.lines, cells.quoted, cells.escaped
-        self.spans = cells.edges.view(np.int64)[..., 0]  # a cell's two edges, copied as one
+    def __init__(self, text: bytes, fences: Fences, dialect: Dialect) -> None:
+        self.text, self.data, self.size = text, np.frombuffer(text, np.uint8), len(text)
+        self.fences, self.lines, self.is_bare = fences.positions, fences.lines, fences.is_bare
+        self.quoted, self.escaped, self.width = fences.quoted, fences.escaped, dialect.width
         self.decimal_comma = dialect.decimal_comma
-        self.padded = dialect.delimiter != " " and b" " in text
+        self.padded = not self.is_bare and dialect.delimiter != " " and b" " in text
 
     def take(self, rows: slice) -> Block:
         part = copy(self)
-        part.spans, part.lines = self.spans[rows], self.lines[rows]
+        part.fences, part.lines = self.fences[rows], self.lines[rows]
         return part
 
     def without_empty_rows(self) -> "ScannedBlock | None":
         """Rows of nothing but separators go. None if that needs the plain parser."""
+        if self.is_bare and (self.fences[:, -1] - self.fences[:, 0]).min() > self.width:
+            return self
         doubtful: Array | None = None
-        for column in range(self.spans.shape[1]):
-            edges = self._edges(self.spans[:, column] if doubtful is None else self.spans[doubtful, column])
+        for column in range(self.width):
+            edges = self._edges(slice(column, column + 1), slice(None) if doubtful is None else doubtful)
             first = self.data.take(edges[::2])
             # Any other first byte is a sure sign of content; these may begin a tab or a Unicode space.
             suspects = (edges[::2] == edges[1::2]) | (first <= _SPACE)
@@ -67,14 +71,18 @@ class ScannedBlock(Block):
             doubtful = np.flatnonzero(suspects) if doubtful is None else doubtful[suspects]
         assert doubtful is not None
         empty = [row for row in doubtful.tolist() if not any(self.row(row))]
-        if empty and self.spans.shape[1] == 1 and self.quoted:
+        if empty and self.width == 1 and self.quoted:
             return None
-        self.spans, self.lines = np.delete(self.spans, empty, 0), np.delete(self.lines, empty)
+        self.fences, self.lines = np.delete(self.fences, empty, 0), np.delete(self.lines, empty)
         return self if self.rows else None
 
-    def _edges(self, spans: Array) -> Array:
+    def _edges(self, columns: slice | list[int], rows: slice | Array = slice(None)) -> Array:
         """Where the cells' contents start and end, inside any quotes and spaces, in reading order."""
-        edges: Array = spans.flatten().view(np.int32)
+        before, after = self.fences[rows, :-1][:, columns], self.fences[rows, 1:][:, columns]
+        pairs = np.empty((*before.shape, 2), np.int32)
+        np.add(before, 1, out=pairs[..., 0])
+        pairs[..., 1] = after
+        edges = pairs.ravel()
         starts, ends = edges[::2], edges[1::2]
         if self.quoted:
             quoted = self.data.take(starts) == _QUOTE
@@ -94,21 +102,23 @@ class ScannedBlock(Block):
         return arrow.trimmed(strings)
 
     def _strings(self, column: int) -> arrow.ArrowArray:
-        with_gaps = arrow.slices(self.data, self._edges(self.spans[:, column]))
+        with_gaps = arrow.slices(self.data, self._edges(slice(column, column + 1)))
         return self._cleaned(arrow.compute("drop_null", with_gaps))
 
     def row(self, row: int) -> list[str]:
-        edges = self._edges(self.spans[row]).tolist()
+        edges = self._edges(slice(None), slice(row, row + 1)).tolist()
         cells = [self.text[start:end].decode().strip() for start, end in zip(edges[::2], edges[1::2])]
         return [cell.replace('""', '"') for cell in cells] if self.escaped else cells
 
     def texts(self, column: int) -> TextColumn:
-        edges = self._edges(self.spans[:, column])
+        if self.is_bare and ((ends := self.fences[:, column + 1]) - self.fences[:, column] == 2).all():
+            return _single_bytes(self.data.take(ends - 1))
+        edges = self._edges(slice(column, column + 1))
         starts, lengths = edges[::2], edges[1::2] - edges[::2]
         if (longest := lengths.max()) == 1 == lengths.min():
             return _single_bytes(self.data.take(starts))
         if longest <= 8 and not self.escaped:
-            words = self._eight_bytes[starts] << (64 - 8 * lengths).astype(np.uint64)
+            words = self._eight_bytes(starts) << (64 - 8 * lengths).astype(np.uint64)
             return self._short_words(words, edges)
         encoded = arrow.compute("dictionary_encode", arrow.slices(self.data, edges))
         codes = arrow.slots(encoded.indices, np.int32)[::2].astype(np.intp)
@@ -125,10 +135,13 @@ class ScannedBlock(Block):
         names = arrow.slices(self.data, edges.reshape(-1, 2)[firsts].ravel())
         return TextColumn(codes, arrow.Texts(self._cleaned(arrow.compute("drop_null", names))))
 
-    @lazy
-    def _eight_bytes(self) -> Array:
-        """At each position, the next eight bytes as one number."""
-        return np.ndarray(len(self.text), "<u8", self.text + bytes(8), strides=(1,))
+    def _eight_bytes(self, starts: Array) -> Array:
+        """The eight bytes from each position as one number. Past the end of the text they are zeros."""
+        text = self.text.ljust(8, b"\0")
+        inside = np.minimum(starts, len(text) - 8)
+        words: Array = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))[inside]
+        words[-8:] >>= (8 * (starts - inside)[-8:]).astype(np.uint64)
+        return words
 
     def names(self, column: int) -> TextColumn:
         return TextColumn(np.arange(self.rows), arrow.Texts(self._strings(column)))
@@ -145,8 +158,8 @@ class ScannedBlock(Block):
     def numbers(self, columns: Sequence[int], *, strict: bool = True) -> Array:
         in_order = sorted(columns)
         first, end = in_order[0], in_order[-1] + 1
-        spans = self.spans[:, first:end] if end - first == len(columns) else self.spans.take(in_order, 1)
-        values = arrow.parse_slices(self._with_decimal_points, self._edges(spans))
+        edges = self._edges(slice(first, end) if end - first == len(columns) else in_order)
+        values = arrow.parse_slices(self._with_decimal_points, edges)
         if values is None:
             return super().numbers(columns, strict=strict)
         matrix = values.reshape(self.rows, -1)
