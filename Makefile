@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test oldest bench fuzz
+.PHONY: demo test oldest bench rates fuzz
 
 demo: .venv/.base
 	$(BIN)/xent entropy examples/meals.csv
@@ -25,6 +25,9 @@ oldest:
 
 bench: .venv/.bench
 	$(BIN)/python benchmarks/run.py $(ARGS)
+
+rates: .venv/.bench
+	$(BIN)/python benchmarks/error_rates.py $(ARGS)
 
 fuzz: .venv/.dev
 	$(BIN)/python tests/fuzz.py $(ARGS)

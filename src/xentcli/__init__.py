@@ -5,13 +5,23 @@ from typing import TYPE_CHECKING
 from xentcli.errors import XentError
 
 if TYPE_CHECKING:
-    from xentcli.api import cross_entropy, entropy, information_gain, kl_divergence, log_loss, self_information, softmax
+    from xentcli.api import (
+        cross_entropy,
+        entropy,
+        fit_temperature,
+        information_gain,
+        kl_divergence,
+        log_loss,
+        self_information,
+        softmax,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
     "XentError",
     "cross_entropy",
     "entropy",
+    "fit_temperature",
     "information_gain",
     "kl_divergence",
     "log_loss",

@@ -17,10 +17,11 @@ from xentcli.core.arrays import Array
 from xentcli.core.distribution import Distribution
 from xentcli.core.splits import Split
 from xentcli.core.tally import Mean, merged
+from xentcli.core.temperature import Scores, best_temperature, quick_temperature
 from xentcli.errors import Fix, XentError
 from xentcli.parallel import ordered_map
 from xentcli.read import arrays
-from xentcli.read.array_labels import feature_of, label_array, predictions_for, truth_from_labels
+from xentcli.read.array_labels import LabelledRows, feature_of
 from xentcli.read.arrays import Matrix, conventions_of, unit_of
 
 Numbers = ArrayLike | Mapping[Any, float]
@@ -148,6 +149,7 @@ def log_loss(
     clip: float | None = None,
     classes: Sequence[object] | None = None,
     positive: object = None,
+    ignore_label: object = None,
 ) -> float:
     """The mean cross-entropy over rows, divided by the sum of `weights`.
 
@@ -159,26 +161,47 @@ def log_loss(
     >>> round(log_loss(["win", "lose"], [[0.9, 0.1], [0.2, 0.8]], classes=["win", "lose"]), 4)
     0.1643
     """
-    with _in_python_terms("logits", "normalize", "classes", "positive"):
-        given = label_array(labels)
-        prediction = predictions_for(given, pred)
-        conventions = conventions_of(logits, normalize, clip, binary=prediction.width == 1)
-        rows = prediction.array.size // prediction.width
-        truth: Callable[[slice], Distribution]
-        if given.shape == prediction.array.shape and prediction.width > 1:  # one-hot or soft labels
-            vectors = Matrix.of(labels if hasattr(labels, "axes") else given, "labels")
-            vectors, prediction = arrays.lined_up(vectors, prediction, logits)
-            truth = lambda block: vectors.distribution(block, conventions, truth=True)  # noqa: E731
-        else:
-            every = truth_from_labels(given, prediction, classes, positive)
-            truth = lambda block: every.take(np.arange(*block.indices(rows)))  # noqa: E731
-        row_weights = arrays.row_weights(weights, rows)
+    with _in_python_terms("logits", "normalize", "classes", "positive", "ignore_label"):
+        rows = LabelledRows(
+            labels, pred, conventions_of(logits, normalize, clip), classes, positive, ignore_label, weights
+        )
 
         def mean(block: slice) -> Mean:
-            losses = measures.cross_entropy(truth(block), prediction.distribution(block, conventions))
-            return Mean.of(losses, None if row_weights is None else row_weights[block])
+            truth, prediction, row_weights = rows.read(block)
+            return Mean.of(measures.cross_entropy(truth, prediction), row_weights)
 
-        return unit_of(base).of(merged(ordered_map(mean, prediction.blocks())).value)
+        return unit_of(base).of(merged(ordered_map(mean, rows.blocks)).value)
+
+
+def fit_temperature(
+    labels: ArrayLike,
+    pred: ArrayLike,
+    *,
+    logits: bool = False,
+    normalize: bool = False,
+    weights: ArrayLike | None = None,
+    clip: float | None = None,
+    classes: Sequence[object] | None = None,
+    positive: object = None,
+    ignore_label: object = None,
+) -> float:
+    """The T at which softmax(log q / T) has the least `log_loss`; 0 or inf if the loss falls without end that way.
+
+    >>> round(fit_temperature([1, 1, 1, 0], [0.9] * 4), 4)
+    2.0
+    """
+    with _in_python_terms("logits", "normalize", "classes", "positive", "ignore_label"):
+        rows = LabelledRows(
+            labels, pred, conventions_of(logits, normalize, clip), classes, positive, ignore_label, weights
+        )
+        blocks = list(ordered_map(lambda block: Scores.of(*rows.read(block)), rows.blocks))
+
+        def derivatives(inverse: float) -> Array:
+            return merged(ordered_map(lambda scores: scores.derivatives(inverse), blocks))
+
+        return best_temperature(
+            derivatives, merged(ordered_map(Scores.slopes_at_the_ends, blocks)), quick_temperature(blocks[0])
+        )
 
 
 def information_gain(

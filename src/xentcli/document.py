@@ -23,6 +23,8 @@ class Column:
     name: str
     is_text: bool = False  # names go on the left and may be shortened; numbers never are
     min_width: int = 0  # for rows that are streamed, and so cannot be measured first
+    bars: Sequence[float] = ()  # from 0 to 1, to draw beside this column's own numbers
+    bar_starts: Sequence[float] = ()  # if not at 0
 
 
 @dataclass(eq=False)
@@ -41,7 +43,7 @@ class Grid:
     rows: Iterable[Row]
     footer: list[Row] = field(default_factory=list)
     title: str = ""
-    bars: Sequence[float] = ()  # one for each row, from 0 to 1
+    marked: Sequence[int] = ()  # the rows to pick out: the true class, or the winner
 
 
 @dataclass(eq=False)
@@ -63,13 +65,20 @@ class Paragraph:
 
 
 @dataclass(eq=False)
+class Command:
+    """A line to paste into a shell."""
+
+    text: str
+
+
+@dataclass(eq=False)
 class Outline:
-    """A tree: each entry's depth, whether it is the last of its siblings, and its text."""
+    """A tree: each entry's depth and its text, depth first."""
 
-    entries: Iterable[tuple[int, bool, str]]
+    entries: Iterable[tuple[int, str]]
 
 
-Part = Formula | Grid | Equation | Facts | Paragraph | Outline
+Part = Formula | Grid | Equation | Facts | Paragraph | Command | Outline
 Cells: TypeAlias = "Array | TextColumn | list[str]"
 
 
@@ -94,6 +103,7 @@ class Line:
     x: "Array"
     y: "Array"
     style: str = "curve"  # or guide, markers, steps
+    ends: "tuple[Array, Array] | None" = None  # of each point's interval
 
 
 @dataclass(eq=False)
@@ -105,7 +115,7 @@ class Panel:
     points: list[tuple[float, float, str]] = field(default_factory=list)
     categories: Sequence[str] = ()  # down the side, for bars or intervals
     bars: list[tuple[str, Sequence[float]]] = field(default_factory=list)
-    intervals: list[tuple[float, tuple[float, float] | None]] = field(default_factory=list)
+    intervals: Sequence[tuple[float, Sequence[float] | None]] = ()
 
 
 @dataclass(eq=False)
@@ -129,6 +139,8 @@ class Report:
     roles: list[tuple[str, str]] = field(default_factory=list)  # what was read as what
     check: list[str] = field(default_factory=list)  # what --expect found
     missed: bool = False
+    peak: float | None = None  # the highest of the values, if they were streamed
+    failures: list[str] = field(default_factory=list)  # why each gate failed
 
     def in_reading_order(self) -> list[Part]:
         return [*self.parts[:1], *([Facts(self.roles)] if self.roles else []), *self.parts[1:]]

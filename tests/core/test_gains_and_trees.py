@@ -192,5 +192,5 @@ def test_xor_is_solved_though_no_first_question_gains():
 def test_a_tree_can_be_thousands_deep():
     rows = 2001
     tree = grow(features_of([np.arange(rows, dtype=float)], np.arange(rows) % 2), None)
-    leaves = [depth for depth, node, _, _ in tree.walk() if tree.levels[depth].feature[node] == LEAF]
+    leaves = [depth for depth, node, _ in tree.walk() if tree.levels[depth].feature[node] == LEAF]
     assert (len(leaves), max(leaves)) == (rows, rows - 1)

@@ -148,7 +148,8 @@ def test_a_folder_is_one_table_whose_places_name_the_file(xent):
         xent.write(f"out/{name}", lines(text))
     rows = [line.split(",")[:2] for line in xent.text("xent out --format csv").split()]
     assert rows == [["file", "line"], ["out/day=2/part-9.csv", "2"], ["out/day=2/part-10.csv", "2"]]
-    assert xent.json("xent out --by day")["groups"] == [{"name": "2", "rows": 2, "value": pytest.approx(USUAL)}]
+    (group,) = xent.json("xent out --by day")["groups"]
+    assert (group["name"], group["rows"], group["value"]) == ("2", 2, pytest.approx(USUAL))
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,7 @@ def test_no_digit_is_cut_at_any_width(xent, monkeypatch, width):
 
 def test_a_long_column_still_adds_up(xent):
     text = xent.text("entropy " + " ".join(map(str, range(1, 101))))
-    terms = [Decimal(line.strip("█▏▎▍▌▋▊▉ ").split()[-1]) for line in text.split("─\n")[1].splitlines()[:-1]]
+    terms = [Decimal(line.split()[-1]) for line in text.split("─\n")[2].splitlines()[:-1]]
     exact = -sum(mpmath.mpf(n) / 5050 * mpmath.log(mpmath.mpf(n) / 5050) for n in range(1, 101))
     assert len(terms) == 16 and "85 others" in text
     assert float(sum(terms)) == pytest.approx(float(exact), abs=1e-3)
@@ -146,7 +146,7 @@ def test_names_stay_text_in_the_terminal(xent):
     text = xent.text("entropy", awkward_counts())
     assert "\x1b" not in text and "\\x1b[31mred" in text
     assert all(name in text for name in AWKWARD if name.isprintable())
-    assert len({cell_len(line) for line in text.splitlines() if "─" in line or line.startswith("  sum")}) == 1
+    assert len({cell_len(line) for line in text.splitlines() if line.startswith(("  ─", "  sum"))}) == 1
 
 
 def test_names_stay_text_in_markdown_latex_csv_and_json(xent):

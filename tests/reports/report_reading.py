@@ -39,16 +39,23 @@ def close(expected):
 # Expected values that several commands share
 
 
-def student_interval(values, weights=None):
-    weights = np.ones(len(values)) if weights is None else weights
-    size, mean = weights.sum() ** 2 / (weights**2).sum(), np.average(values, weights=weights)
-    variance = np.average((values - mean) ** 2, weights=weights)
-    return np.array(stats.t.interval(0.95, size - 1, mean, math.sqrt(variance / (size - 1))))
+def paired_interval(differences, weights=None, pairs=1):
+    weights = np.ones(len(differences)) if weights is None else weights
+    shares, mean = weights / weights.sum(), np.average(differences, weights=weights)
+    size = 1 / (shares**2).sum()
+    variance = (shares**2 * (differences - mean) ** 2).sum() * size / (size - 1)
+    return np.array(stats.t.interval(1 - 0.05 / pairs, size - 1, mean, math.sqrt(variance)))
 
 
 def mean_interval(losses, weights=None):
-    """The 95% interval of one mean loss. No other place in these tests knows its method."""
-    return student_interval(losses, weights)
+    """The 95% interval of one mean loss, as docs/conventions.md gives it. No other test knows its method."""
+    shares = np.ones(len(losses)) / len(losses) if weights is None else weights / weights.sum()
+    mean = shares @ losses
+    pulls = shares * (losses - mean)
+    squares, t = (pulls**2).sum(), stats.t.ppf(0.975, 1 / (shares**2).sum() - 1)
+    error, skew = math.sqrt(squares) / (1 - min(shares @ pulls**2 / squares, 0.5)), (pulls**3).sum() / squares**1.5
+    low, high = (3 / skew * (np.cbrt(1 + skew * (each - skew / 6)) - 1) for each in (t, -t))
+    return np.array([max(mean - error * max(t, low), 0), mean - error * min(-t, high)])
 
 
 def by_group(groups, values, weights=None, *, summed=False):
@@ -193,8 +200,9 @@ class Report:
         for before, block, after in zip([[""], *blocks], blocks, [*blocks[1:], [""]]):
             if block[0].startswith("|"):
                 self.all_tables.append(Table(plain(before[0]) if is_title(before, block) else "", block))
-            elif block[0].startswith("    "):
-                self.outline = [line[4:] for line in block]
+            elif block[0].startswith("- ") and "ID3 tree" in before[0]:
+                self.outline = list(map(plain, block))
+                self.depths = [line.index("-") // 2 for line in block]
             elif block[0].startswith("- **"):
                 facts += [tuple(map(plain, line[2:].split(":**", 1))) for line in block]
             elif not block[0].startswith(("#", "$$")) and not is_title(block, after):

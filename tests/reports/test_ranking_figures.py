@@ -16,11 +16,11 @@ from report_reading import (
     in_each_unit,
     mean_interval,
     names,
+    paired_interval,
     panels,
     read,
     read_csv,
     shows,
-    student_interval,
 )
 from scipy import special, stats
 from sklearn import metrics
@@ -59,7 +59,7 @@ def figures(models, weights, unit):
             "accuracy": metrics.accuracy_score(Y, q > 0.5, sample_weight=weights),
             "brier": metrics.brier_score_loss(Y, q, sample_weight=weights),
             "difference": np.average(gaps, weights=weights) / unit,
-            "paired": student_interval(gaps, weights) / unit if gaps.any() else [math.nan] * 2,
+            "paired": paired_interval(gaps, weights, pairs=6) / unit if gaps.any() else [math.nan] * 2,
         }
 
     rows = [of(name) for name in models]

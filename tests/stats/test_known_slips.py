@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pytest
 from scipy import special, stats
+from scipy.spatial import distance
 from sklearn.metrics import log_loss
 
 P, Q, Z = np.array([0.7, 0.2, 0.1]), np.array([0.3, 0.45, 0.25]), np.array([2.0, 1.0, 0.5])
@@ -42,3 +43,30 @@ def test_scikit_learns_sorted_columns(xent):
     with warnings.catch_warnings(action="ignore"):
         value = log_loss(["dog", "bird"], [P, Q], labels=["dog", "bird", "cat"])
     assert "sorted" in causes(xent, "xent", value, "label,dog,bird,cat\ndog,0.7,0.2,0.1\nbird,0.3,0.45,0.25\n")
+
+
+@pytest.mark.parametrize(("row", "value"), [("1,0", 15.424948692321777), ("0,1", 15.33323860168457)])
+def test_keras_2_adds_epsilon_inside_the_log(xent, row, value):
+    """The values are Keras 2.15's."""
+    assert "Keras 2" in causes(xent, "xent --pred-col p", value, f"y,p\n{row}\n")
+
+
+@pytest.mark.parametrize("divisor", [1 + 3 + 3, 3])
+def test_pytorch_weighs_each_term_of_a_smoothed_truth(xent, divisor):
+    q, weights = np.array([P, Q, Q[::-1]]), np.array([1, 3, 2])
+    total = -((0.8 * np.eye(3)[[0, 1, 1]] + 0.2 / 3) * weights * np.log(q)).sum()
+    table = "label,a,b,c\n" + "".join(f"{label},{a},{b},{c}\n" for label, (a, b, c) in zip("abb", q))
+    assert "PyTorch" in causes(xent, "xent --smooth 0.2 --class-weights 1,3,2", total / divisor, table)
+
+
+def test_a_float32_sum(xent):
+    q = np.random.default_rng(1).uniform(0.01, 0.99, 30_000).round(3)
+    value = np.cumsum(-np.log(q), dtype=np.float32)[-1] / np.float32(len(q))
+    assert "float32" in causes(xent, "xent", value, "y,p\n" + "".join(f"1,{each}\n" for each in q))
+
+
+@pytest.mark.parametrize("unit", ["--nats", "--bits"])
+@pytest.mark.parametrize("base", [None, 2])
+@pytest.mark.parametrize(("power", "cause"), [(1, "distance"), (2, "divergence in place")])
+def test_jensen_shannon_for_kl(xent, unit, base, power, cause):
+    assert cause in causes(xent, f"kl 0.7,0.2,0.1 0.3,0.45,0.25 {unit}", distance.jensenshannon(P, Q, base) ** power)

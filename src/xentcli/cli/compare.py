@@ -4,6 +4,7 @@ import click
 
 from xentcli.cli import options as shared
 from xentcli.cli.argv import Command
+from xentcli.errors import UsageError
 
 if TYPE_CHECKING:
     from xentcli.document import Report
@@ -20,8 +21,9 @@ Examples:
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="Predictions side by side, with a verdict.")
-@shared.two_sides
+@shared.scoring
 @shared.flag("--gradient", "Set the slopes of cross-entropy and squared error side by side.")
+@shared.flag("--fail-if-worse", "Exit 3 if a later model is worse than the first, by more than chance.")
 def compare(**given: Any) -> None:
     """Rank predictions by cross-entropy. Each file, --pred or --pred-col is one model."""
     from xentcli.cli.run import run
@@ -37,6 +39,11 @@ def _report(options: "Options", view: "View") -> "Report":
 
     require_two_sides(options)
     found = read_two_sides(options, several=True, has_stdin=has_stdin())
+    is_alone = (
+        len(found.models) == 1 and not found.one_truth if isinstance(found, Dataset) else len(found.predictions) == 1
+    )
+    if view.fail_if_worse and (is_alone or (isinstance(found, Dataset) and found.worked and len(found.models) == 1)):
+        raise UsageError("--fail-if-worse needs a second model, to set against the first.")
     if not isinstance(found, Dataset):
         return continuous.compare(found.truth, found.predictions, view)
     if found.worked:

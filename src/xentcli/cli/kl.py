@@ -20,7 +20,7 @@ Examples:
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="How far a prediction is from the truth.")
-@shared.together(shared.two_sides, shared.expect)
+@shared.together(shared.scoring, shared.expect)
 def kl(**given: Any) -> None:
     """The divergence KL(P||Q), with KL(Q||P) and Jensen-Shannon. On a table, its mean over the rows."""
     from xentcli.cli.run import run

@@ -6,6 +6,7 @@ import re
 import click
 
 from xentcli import __version__
+from xentcli.cli.calibrate import calibrate
 from xentcli.cli.compare import compare
 from xentcli.cli.entropy import entropy
 from xentcli.cli.gain import gain
@@ -41,7 +42,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[selfinfo, entropy, xent, kl, compare, softmax, gain],
+    commands=[selfinfo, entropy, xent, kl, compare, calibrate, softmax, gain],
     epilog=EXAMPLES,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -101,6 +101,12 @@ output = together(
     click.option("--digits", type=click.IntRange(0, 17), metavar="N", help="Decimals to show, in place of 4."),
     flag("--all", "Show every row."),
     click.option("--plot", metavar="FILE", callback=_picture, help="Also draw a picture, as .png or .svg."),
+    click.option(
+        "--fail-above",
+        metavar="X",
+        type=Number(lambda _: True, "a number"),
+        help="Exit 3 if a value that -q prints is above X.",
+    ),
 )
 expect = click.option("--expect", metavar="VALUE", help="Check a value from elsewhere, and explain it if it differs.")
 scale = together(
@@ -120,14 +126,13 @@ files = together(
     ),
 )
 weight_col = column("--weight-col", "A weight for each row, or none.")
-rows = together(
-    flag("--columns", "Each column is one distribution, running downwards."),
-    weight_col,
-    column("--by", "Add a line for each value of this column."),
-    files,
-)
+by = click.option("--by", metavar="COLS", help="Add a line for each value of these columns.")
+rows = together(flag("--columns", "Each column is one distribution, running downwards."), weight_col, files)
 one_side = together(
-    classes, click.option("--col", metavar="COLS", help="The columns to read: a name, a comma list or a glob."), rows
+    classes,
+    click.option("--col", metavar="COLS", help="The columns to read: a name, a comma list or a glob."),
+    rows,
+    by,
 )
 two_sides = together(
     click.argument("arguments", nargs=-1, metavar="[TABLE | P Q]"),
@@ -154,8 +159,22 @@ two_sides = together(
         type=Number(lambda amount: 0 <= amount <= 1, "between 0 and 1"),
         help="Smooth the truth: (1-E)*y + E/K.",
     ),
-    flag("--sum", "Add the rows up, and do not divide."),
     rows,
+)
+cluster = column("--cluster", "Rows that share a value here count as one unit in every interval.")
+temperature = click.option(
+    "--temperature",
+    metavar="T",
+    type=Number(lambda value: 1e-301 < value < 1e301, "a number above 0 (from 1e-300 to 1e300)"),
+    help="Divide the scores, or the logs of the probabilities, by T first.",
+)
+scoring = together(
+    two_sides,
+    flag("--true-logits", "The truth is raw scores too."),
+    temperature,
+    flag("--sum", "Add the rows up, and do not divide."),
+    by,
+    cluster,
     units,
     output,
 )

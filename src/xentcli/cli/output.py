@@ -79,9 +79,7 @@ class Output:
             from xentcli.render.terminal import Terminal
 
             colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-            return Terminal(shutil.get_terminal_size().columns, Alphabet(sys.stdout.encoding), colour=colour).lines(
-                report
-            )
+            return Terminal(sys.stdout.encoding, shutil.get_terminal_size().columns, colour=colour).lines(report)
         from xentcli.render import latex, markdown
 
         return (latex if self.kind == "latex" else markdown).lines(report)  # type: ignore[no-any-return]

@@ -37,6 +37,18 @@ def error_lines(error: XentError, context: click.Context | None) -> Iterator[str
             yield f"To {fix.meaning}, give {words}."
 
 
+def for_other_data(context: click.Context, command: str) -> str:
+    """Another command, with the options that say how this one's input is read."""
+    from xentcli.read.options import Options
+
+    given = {name: value for name, value in context.meta["given"].items() if hasattr(Options, name)}
+    files = {"true": "NEW_TRUTH", "label": "NEW_LABELS", "pred": "NEW_PREDICTIONS"}
+    arguments = ("NEW_TRUTH", "NEW_PREDICTIONS") if len(given.get("arguments", ())) == 2 else ("NEW_DATA",)
+    settings = {"arguments": () if "pred" in given and "arguments" not in given else arguments}
+    settings |= {name: files.get(name, value) for name, value in given.items() if name != "arguments"}
+    return shlex.join(["xent", command, *_words(settings, {each.name: each for each in context.command.params})])
+
+
 def _spelled(fix: Fix, context: click.Context) -> str | None:
     """None if the command lacks one of the fix's options."""
     group = context.find_root().command

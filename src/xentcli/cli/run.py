@@ -55,8 +55,20 @@ def run(given: Given, build: Callable[[Options, View], Report], default_unit: Un
         output.write_report(report)
     if view.stream and not output.is_closed:
         say([*[f"Unit: {report.unit}."] * (view.format == "csv"), *report.statements, *report.check])
-    if report.missed:
+    if failures := report.failures + _above_the_limit(report, view):
+        say([f"Failed: {failures[0]}" + f" So did {len(failures) - 1} more." * (len(failures) > 1)])
+    if report.missed or failures:
         raise click.exceptions.Exit(CHECK_FAILED)
+
+
+def _above_the_limit(report: Report, view: View) -> list[str]:
+    if (limit := view.fail_above) is None:
+        return []
+    peak = max(float(values.max()) for values in report.values) if report.peak is None else report.peak
+    shown = next(text for digits in range(6, 18) if float(text := f"{peak:.{digits}g}") > limit or digits == 17)
+    return [f"the {report.measure.replace('_', ' ')} reaches {shown}, above the limit of {limit:.15g}."] * (
+        peak > limit
+    )
 
 
 def _one_of(given: Given, *names: str) -> str | None:
@@ -76,6 +88,8 @@ def _view(given: Given, default_unit: Unit) -> View:
         every_row=given["all"],
         plot=bool(given["plot"]),
         gradient=bool(given.get("gradient")),
+        fail_above=None if given["fail_above"] is None else to_float(given["fail_above"]),
+        fail_if_worse=bool(given.get("fail_if_worse")),
         expected=None if given.get("expect") is None else _expected(given["expect"]),
     )
 

@@ -16,12 +16,11 @@ Examples:
   xent softmax cat=2 dog=1 bird=-inf --temperature 0.5
   xent softmax logits.npy --format csv
 """
-_TEMPERATURE = shared.Number(lambda value: 1e-301 < value < 1e301, "a number above 0 (from 1e-300 to 1e300)")
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="Raw scores turned into probabilities.")
 @click.argument("arguments", nargs=-1, metavar="[Z... | TABLE]")
-@click.option("--temperature", metavar="T", type=_TEMPERATURE, default="1", help="Divide the scores by T first.")
+@shared.temperature
 @shared.together(shared.one_side, shared.units, shared.output)
 def softmax(**given: Any) -> None:
     """Softmax, step by step: shift, exponentiate, divide."""

@@ -22,7 +22,7 @@ Examples:
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="Cross-entropy, or log loss, of a prediction.")
-@shared.together(shared.two_sides, shared.expect)
+@shared.together(shared.scoring, shared.expect)
 def xent(**given: Any) -> None:
     """Cross-entropy (log loss), split into entropy + KL. On a table, its mean over the rows."""
     from xentcli.cli.run import run

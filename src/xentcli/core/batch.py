@@ -89,6 +89,7 @@ class Batch:
     weights: Array | None = None
     question_shares: Array = field(default_factory=lambda: np.ones(1))
     groups: TextColumn | None = None
+    clusters: TextColumn | None = None  # rows that count as one unit in an interval
     names: TextColumn | None = None
 
     @property
@@ -122,5 +123,6 @@ class Batch:
             [given[rows] for given in self.given],
             None if self.weights is None else self.weights[rows],
             self.question_shares,
+            clusters=None if self.clusters is None else TextColumn.of(self.clusters[rows].tolist()),
             names=None if self.names is None else TextColumn.of(self.names[rows].tolist()),
         )

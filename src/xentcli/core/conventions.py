@@ -23,6 +23,7 @@ def log_fraction(value: Fraction) -> float:
 @dataclass(frozen=True, kw_only=True)
 class Conventions:
     scale: Scale = "probabilities"
+    true_logits: bool = False
     normalize: bool = False
     binary: bool = False
     clip: Fraction | None = None
@@ -33,7 +34,9 @@ class Conventions:
 
     @property
     def for_truth(self) -> "Conventions":
-        """The truth is never logits and never clipped."""
+        """The truth is never clipped, and has a temperature only if it is logits."""
+        if self.true_logits:
+            return Conventions(scale="logits", binary=self.binary, temperature=self.temperature)
         return Conventions(normalize=self.normalize, binary=self.binary)
 
     @property

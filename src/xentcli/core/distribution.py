@@ -181,6 +181,9 @@ class YesNo(Distribution):
             logs[small] = np.log1p(-self.yes[small])
         return logs
 
+    def p_at(self, labels: Array) -> Array:
+        return np.where(labels, self.yes, 1 - self.yes)
+
     def _mode(self) -> Array:
         return (self.yes > 0.5).astype(np.intp)
 
@@ -248,12 +251,24 @@ class Logits(Distribution):
         logs: Array = np.subtract(pick(self.values, labels), self.top, dtype=float) - np.log1p(self.rest)
         return logs
 
+    def p_at(self, labels: Array) -> Array:
+        shares: Array = np.exp(self.log_at(labels))
+        return shares
+
     def squares(self) -> Array:
         squares: Array = (1 + row_squares(self.others).astype(float)) / (1 + self.rest) ** 2
         return squares
 
     def take(self, rows: Array) -> Distribution:
         return Logits(self.values[rows])
+
+
+class Tempered(Logits):
+    """softmax(log q / T)"""
+
+    def __init__(self, base: Distribution, temperature: Fraction) -> None:
+        super().__init__((base.log_p - pick(base.log_p, base.mode)[:, None]) / float(temperature))
+        self.before, self.totals = base, base.totals
 
 
 class Clipped(Distribution):

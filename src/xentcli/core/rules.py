@@ -10,7 +10,7 @@ import numpy as np
 
 from xentcli.core.arrays import Array, first_true, row_sums
 from xentcli.core.conventions import Conventions
-from xentcli.core.distribution import Clipped, Distribution, Explicit, Labels, Logits, Weights, YesNo
+from xentcli.core.distribution import Clipped, Distribution, Explicit, Labels, Logits, Tempered, Weights, YesNo
 from xentcli.core.exact import TypedLogits, TypedLogYes, is_typed, log_fractions, rational, to_floats
 from xentcli.core.remedies import other_readings
 from xentcli.errors import BadValue, Fix, XentError
@@ -74,14 +74,20 @@ def distribution(values: Array, conventions: Conventions, *, truth: bool = False
     if conventions.scale == "odds":
         values = _implied_by_odds(values)
         conventions = replace(conventions, scale="probabilities", normalize=True)
+    # Scores are divided as they are given, which keeps typed ones exact. All else goes by its logs, once clipped.
+    is_divided = conventions.scale == "logits" and not conventions.binary and conventions.clip is None
     if conventions.binary:
         result = _yes_no(values, conventions, truth)
     elif conventions.scale == "logits":
-        result = logits(values, conventions.temperature)
+        result = logits(values, conventions.temperature if is_divided else Fraction(1))
     elif conventions.scale == "logprobs":
         result = _from_logprobs(values, conventions)
     else:
         result = _from_weights(values, conventions, truth)
+    if conventions.temperature != 1 and not is_divided:
+        result = Tempered(
+            result if conventions.clip is None else Clipped(result, conventions.clip), conventions.temperature
+        )
     return result if conventions.clip is None else Clipped(result, conventions.clip)
 
 

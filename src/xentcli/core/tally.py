@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from functools import reduce
 from itertools import repeat
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -15,12 +15,12 @@ from xentcli.core.exact import to_float
 from xentcli.core.rules import WORTH_STATING
 from xentcli.errors import XentError
 
+if TYPE_CHECKING:
+    from xentcli.core.batch import TextColumn
+
 Detail = TypeVar("Detail")
 Key = TypeVar("Key", bound=Hashable)
 Merging = TypeVar("Merging")
-
-SMALLEST_SAMPLE = 4
-_NORMAL_975 = 1.959963984540054
 
 
 @dataclass(eq=False)
@@ -55,16 +55,13 @@ def merged(parts: Iterable[Merging]) -> Merging:
 class Mean(Tally):
     """A weighted mean. Its sums are exact between blocks, so they neither drift nor overflow."""
 
-    weight: Fraction = Fraction(0)  # this and the sums below cover the finite values
-    squared_weights: Fraction = Fraction(0)
+    weight: Fraction = Fraction(0)  # this and the total cover the finite values
     total: Fraction = Fraction(0)
-    squares: Fraction = Fraction(0)
     infinite: int = 0
     infinite_weight: Fraction = Fraction(0)
 
     @classmethod
-    def of(cls, values: Array, weights: Array | None = None, *, spread: bool = False) -> Self:
-        """Tally one block. Only with `spread` can the mean give an interval."""
+    def of(cls, values: Array, weights: Array | None = None) -> Self:
         mean = cls()
         if weights is not None and not weights.all():
             values, weights = values[weights > 0], weights[weights > 0]
@@ -74,22 +71,9 @@ class Mean(Tally):
             mean.infinite_weight = Fraction(mean.infinite) if weights is None else _sum_of_products(weights[~finite])
             values, weights = values[finite], None if weights is None else weights[finite]
         if len(values):
-            mean._add_finite(values, weights, spread)
+            mean.weight = Fraction(len(values)) if weights is None else _sum_of_products(weights)
+            mean.total = _sum_of_products(values) if weights is None else _sum_of_products(weights, values)
         return mean
-
-    def _add_finite(self, values: Array, weights: Array | None, spread: bool) -> None:
-        if weights is None:
-            self.weight = self.squared_weights = Fraction(len(values))
-        else:
-            self.weight, self.squared_weights = _sum_of_products(weights), _sum_of_products(weights, weights)
-        weighting = () if weights is None else (weights,)
-        self.total = _sum_of_products(*weighting, values)
-        if spread:
-            # Squares are taken about the block's own mean, so that nothing cancels; of halves, so nothing overflows.
-            half_mean = float(self.total / self.weight / 2)
-            half_gaps, centre = values / 2 - half_mean, 2 * Fraction(half_mean)
-            about_centre = 4 * _sum_of_products(*weighting, half_gaps, half_gaps)
-            self.squares = about_centre + 2 * centre * self.total - centre**2 * self.weight
 
     @property
     def divisor(self) -> float:
@@ -109,23 +93,6 @@ class Mean(Tally):
     def sum(self) -> float:
         return math.inf if self.infinite else to_float(self.total)
 
-    @property
-    def sample_size(self) -> Fraction:
-        """(Σw)²/Σw²"""
-        return self.weight**2 / self.squared_weights
-
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        """Student's 95% interval, with (Σw)²/Σw² as the sample size."""
-        if self.infinite or not self.weight:
-            return None
-        sample = self.sample_size
-        if sample < SMALLEST_SAMPLE - 1e-9:
-            return None
-        variance = max(self.squares / self.weight - (self.total / self.weight) ** 2, Fraction(0))
-        margin = student_quantile(float(sample - 1)) * _square_root(variance / (sample - 1))
-        return self.value - margin, self.value + margin
-
 
 def _sum_of_products(*factors: Array) -> Fraction:
     """Σ a·b·…, also where the products leave the range of floats."""
@@ -138,23 +105,6 @@ def _sum_of_products(*factors: Array) -> Fraction:
         return Fraction(0)
     top = int(powers[products != 0].max())
     return Fraction(np.ldexp(products, powers - top).sum()) * Fraction(2) ** top
-
-
-def _square_root(value: Fraction) -> float:
-    halved = (value.numerator.bit_length() - value.denominator.bit_length()) // 2
-    return to_float(Fraction(math.sqrt(value / Fraction(4) ** halved)) * Fraction(2) ** halved)
-
-
-def student_quantile(freedom: float) -> float:
-    """The 97.5% point, by Abramowitz and Stegun 26.7.5: within 0.2% from three degrees of freedom."""
-    x = _NORMAL_975
-    corrections = (
-        (x**3 + x) / 4,
-        (5 * x**5 + 16 * x**3 + 3 * x) / 96,
-        (3 * x**7 + 19 * x**5 + 17 * x**3 - 15 * x) / 384,
-        (79 * x**9 + 776 * x**7 + 1482 * x**5 - 1920 * x**3 - 945 * x) / 92160,
-    )
-    return x + sum(term / freedom**order for order, term in enumerate(corrections, 1))
 
 
 class Sums(Generic[Key]):
@@ -171,19 +121,27 @@ class Sums(Generic[Key]):
         return self.position
 
     @staticmethod
-    def by_index(keys: Array, size: int, columns: Sequence[Array | float | None]) -> "Sums[int]":
+    def by_index(
+        keys: Array, size: int, columns: Sequence[Array | float | None], *, exactly: bool = True
+    ) -> "Sums[int]":
         """Sum each column by key. A column may be one number for every row; None is 1."""
         names = np.arange(size) if size <= len(keys) else None
         if names is None:
             names, keys = compact(keys, size)
         rows = np.bincount(keys, minlength=len(names))
         sums = [
-            sums_by(keys, column, len(names))
+            (sums_by if exactly else np.bincount)(keys, column, len(names))
             if isinstance(column, np.ndarray)
             else rows * (1.0 if column is None else column)
             for column in columns
         ]
         return Sums(names[rows > 0].tolist(), np.column_stack(sums)[rows > 0])
+
+    @staticmethod
+    def by_name(keys: "TextColumn", columns: Sequence[Array | float | None], *, exactly: bool = True) -> "Sums[str]":
+        codes, sums = Sums.by_index(keys.codes, len(keys.names), columns, exactly=exactly).keys_and_sums()
+        names = list(keys.names)
+        return Sums(names if len(codes) == len(names) else [names[code] for code in codes], sums)
 
     @property
     def sums(self) -> Array:

@@ -35,14 +35,14 @@ class Tree:
     features: Sequence[Feature]
     levels: list[Level]
 
-    def walk(self) -> Iterator[tuple[int, int, int, bool]]:
-        """Depth first: each node's depth, its place on its level, its parent's, and whether it is last."""
-        stack = [(0, 0, 0, True)]
+    def walk(self) -> Iterator[tuple[int, int, int]]:
+        """Depth first: each node's depth, its place on its level, and its parent's."""
+        stack = [(0, 0, 0)]
         while stack:
-            depth, node, _, _ = visit = stack.pop()
+            depth, node, _ = visit = stack.pop()
             yield visit
             first, end = self.levels[depth].first_child[node : node + 2]
-            stack.extend((depth + 1, child, node, child == end - 1) for child in range(end - 1, first - 1, -1))
+            stack.extend((depth + 1, child, node) for child in range(end - 1, first - 1, -1))
 
 
 def grow(features: Sequence[Feature], max_depth: int | None) -> Tree:

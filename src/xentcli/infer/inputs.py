@@ -15,7 +15,7 @@ from xentcli.text.vectors import STDIN
 
 Result = TypeVar("Result")
 
-TABLE_OPTIONS = ("true_col", "pred_col", "col", "id_col", "weight_col", "by", "columns", "skip_missing")
+TABLE_OPTIONS = ("true_col", "pred_col", "col", "id_col", "weight_col", "by", "cluster", "columns", "skip_missing")
 TEXT_OPTIONS = ("delimiter", "header", "encoding")
 _MOST_DOUBTFUL = 3  # each such table doubles the readings to try
 

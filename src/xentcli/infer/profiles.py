@@ -165,7 +165,11 @@ def chosen(preview: Preview, choice: str | None, option: str) -> Profiles:
 def free_columns(preview: Preview, options: Options) -> Profiles:
     """Those that no option has given another job."""
     keys = [] if options.id_col in (None, NONE) else re.split("[,=]", options.id_col or "")
-    choices = [each for each in (options.weights, options.by, *keys) if each is not None and preview.table.has(each)]
+    choices = [
+        each
+        for each in (options.weights, options.by, options.cluster, *keys)
+        if each is not None and preview.table.has(each)
+    ]
     return without(profiles(preview), [column for choice in choices for column in chosen(preview, choice, "")])
 
 

@@ -244,4 +244,4 @@ def _refuse_idle(plan: Plan) -> None:
     if options.logits and plan.labels is not None:
         options.refuse_idle("softmax already rescales", "normalize")
     if all(preview.table.in_memory for preview in plan.previews):
-        options.refuse_idle("each column is read as one distribution", "weight_col", "by", "id_col")
+        options.refuse_idle("each column is read as one distribution", "weight_col", "by", "cluster", "id_col")

@@ -15,10 +15,63 @@ from xentcli.core.distribution import Distribution, Labels
 from xentcli.core.gain import Cases
 from xentcli.core.splits import Feature, are_measurements
 from xentcli.errors import XentError, located
-from xentcli.read.arrays import NUMERIC_KINDS, Matrix, as_array, is_absent, row_weights
+from xentcli.read.arrays import NUMERIC_KINDS, Matrix, as_array, is_absent, lined_up, row_weights
 from xentcli.read.classes import Classes, YesNoClasses, spelled_as_labels
 from xentcli.read.features import feature_of_texts, is_unknown
-from xentcli.text.names import caseless_category_key
+from xentcli.text.names import caseless_category_key, label_key
+
+
+class LabelledRows:
+    """A label or a vector of truth for each row of predictions, read a block at a time."""
+
+    def __init__(
+        self,
+        labels: Any,
+        pred: Any,
+        conventions: Conventions,
+        classes: Sequence[object] | None,
+        positive: object,
+        ignore: object,
+        weights: Any,
+    ) -> None:
+        given = label_array(labels)
+        self.prediction = predictions_for(given, pred)
+        self.conventions = replace(conventions, binary=self.prediction.width == 1)
+        self.weights = row_weights(weights, self.prediction.array.size // self.prediction.width)
+        self.truth: Matrix | Distribution
+        self.is_scored: Array | None = None
+        if given.shape == self.prediction.array.shape and self.prediction.width > 1:  # one-hot or soft labels
+            if ignore is not None or positive is not None:
+                raise XentError("ignore_label and positive need a label for each row, and these are vectors.")
+            vectors = Matrix.of(labels if hasattr(labels, "axes") else given, "labels")
+            self.truth, self.prediction = lined_up(vectors, self.prediction, conventions.are_logs)
+        else:
+            if ignore is not None:
+                self.is_scored = text_column(given.ravel(), "labels").where(
+                    lambda each: label_key(each) != label_key(str(ignore))
+                )
+                if not self.is_scored.any():
+                    raise XentError("Every label is the one to ignore.")
+                # The ignored rows borrow a real label, so that each row keeps its number in any error.
+                given = np.where(self.is_scored.reshape(given.shape), given, given.flat[self.is_scored.argmax()])
+            self.truth = truth_from_labels(given, self.prediction, classes, positive)
+        self.blocks = [
+            each for each in self.prediction.blocks() if self.is_scored is None or self.is_scored[each].any()
+        ]
+
+    def read(self, block: slice) -> tuple[Distribution, Distribution, Array | None]:
+        rows = np.arange(*block.indices(self.prediction.array.size // self.prediction.width))
+        kept = block if self.is_scored is None else (rows := rows[self.is_scored[block]])
+        truth = (
+            self.truth.distribution(block, self.conventions, truth=True)
+            if isinstance(self.truth, Matrix)
+            else self.truth.take(rows)
+        )
+        return (
+            truth,
+            self.prediction.distribution(kept, self.conventions),
+            None if self.weights is None else self.weights[kept],
+        )
 
 
 def label_array(labels: Any) -> Array:

@@ -124,11 +124,12 @@ class Matrix:
         return self.array.reshape(-1, self.width)
 
     @contextmanager
-    def rows(self, block: slice) -> Iterator[Array]:
+    def rows(self, block: slice | Array) -> Iterator[Array]:
         """Some rows. A fault found in them is named by its index in the whole."""
 
         def place(row: int, column: int | None) -> str:
-            index = list(map(str, np.unravel_index(block.start + row, self.row_shape)))[self.added_axes :]
+            flat = block.start + row if isinstance(block, slice) else block[row]
+            index = list(map(str, np.unravel_index(flat, self.row_shape)))[self.added_axes :]
             if column is not None and self.width > 1:
                 index.append(quoted(self.names[column]) if self.is_named else str(column))
             return f"{self.title}[{', '.join(index)}]" if index else self.title
@@ -136,7 +137,7 @@ class Matrix:
         with located(place):
             yield np.ascontiguousarray(self._flat[block])  # so that the digits do not depend on the layout
 
-    def distribution(self, block: slice, conventions: Conventions, *, truth: bool = False) -> Distribution:
+    def distribution(self, block: slice | Array, conventions: Conventions, *, truth: bool = False) -> Distribution:
         with self.rows(block) as values:
             return rules.distribution(values, conventions, truth=truth)
 

@@ -19,7 +19,7 @@ from xentcli.read.classes import YesNoClasses
 from xentcli.read.labels import add_labels, add_usage
 from xentcli.read.lineup import Lineup
 from xentcli.read.plan import Plan, Selection
-from xentcli.read.source import GROUPS, IDS, NAMES, TRUTH, WEIGHTS, Frame, Key, Source, kept_rows
+from xentcli.read.source import CLUSTERS, GROUPS, IDS, NAMES, TRUTH, WEIGHTS, Frame, Key, Source, kept_rows
 from xentcli.tables.table import Block
 from xentcli.text.names import category_key
 
@@ -58,15 +58,15 @@ class BatchBuilder:
         if options.weights is not None:
             source = self._holder(options.weights)
             source.add(WEIGHTS, [source.table.select_one(options.weights, "--weight-col")])
-        if options.by is not None:
-            source = self._holder(options.by)
-            columns = source.table.select(options.by, "--by")
-            source.add(GROUPS, columns, partial(_groups, columns))
+        for key, choice, option in ((GROUPS, options.by, "--by"), (CLUSTERS, options.cluster, "--cluster")):
+            if choice is not None:
+                columns = (source := self._holder(choice)).table.select(choice, option)
+                source.add(key, columns, partial(_categories, columns))
         if plan.keys:
             from xentcli.read.ids import read_ids
 
-            for key in plan.keys:
-                self.sources[key.preview].add(IDS, key.positions, partial(read_ids, key.positions))
+            for ids in plan.keys:
+                self.sources[ids.preview].add(IDS, ids.positions, partial(read_ids, ids.positions))
         elif plan.row_names and options.row_names:
             self.sources[plan.row_names.preview].add_names(NAMES, plan.row_names.positions[0])
 
@@ -100,6 +100,7 @@ class BatchBuilder:
             ],
             next(weights, None),
             groups=_first_texts(frames, GROUPS),
+            clusters=_first_texts(frames, CLUSTERS),
             names=_first_texts(frames, IDS, NAMES) if plan.options.row_names else None,
         )
         return frames, self._weighed(batch, truth), adjustments
@@ -162,7 +163,7 @@ class BatchBuilder:
             conventions = replace(conventions, binary=False)  # two columns, beside a model with one
         if not self.plan.truths or alignment.places[side] == range(len(alignment.names)):
             return rules.distribution(values, conventions, truth=truth)
-        arranged = alignment.arranged(side, values, are_logs=conventions.are_logs and not truth)
+        arranged = alignment.arranged(side, values, are_logs=(conventions.for_truth if truth else conventions).are_logs)
         if arranged.shape != values.shape:  # a fault is named by its place in what was given
             rules.distribution(values, conventions, truth=truth)
         try:
@@ -186,9 +187,8 @@ class BatchBuilder:
         return batch
 
 
-def _groups(columns: Sequence[int], block: Block) -> TextColumn:
-    cells = [block.texts(column) for column in columns]
-    return cells[0] if len(cells) == 1 else joined([each.respelled(category_key) for each in cells], ", ")
+def _categories(columns: Sequence[int], block: Block) -> TextColumn:
+    return joined([block.texts(column).respelled(category_key).merged(str) for column in columns], ", ")
 
 
 def _first_texts(frames: Frames, *keys: Key) -> TextColumn | None:

@@ -21,7 +21,7 @@ from xentcli.read.classes import YesNoClasses
 from xentcli.read.join import InStep, paired
 from xentcli.read.options import NONE
 from xentcli.read.plan import Plan, Selection
-from xentcli.read.source import GROUPS, IDS, NAMES, WEIGHTS
+from xentcli.read.source import CLUSTERS, GROUPS, IDS, NAMES, WEIGHTS
 from xentcli.text.names import listed
 
 Result = TypeVar("Result")
@@ -49,7 +49,7 @@ class Dataset:
         self.classes = ["no", "yes"] if self.questions or is_plain else classes.names
         self.one_truth = bool(plan.truths) and plan.truths[0].preview.is_one_row_in_memory
         self.weighted = options.class_weights is not None or options.weights is not None
-        self.grouped = options.by is not None
+        self.grouped, self.clustered = options.by is not None, options.cluster is not None
         self.has_names = options.row_names and bool({IDS, NAMES} & builder.streamed[0].columns.keys())
         self.roles = [] if self.is_typed else self._roles()  # such as ("Truth", "column label")
         self.notes = [*plan.notes, *builder.lineup.alignment.notes]
@@ -185,7 +185,7 @@ class Dataset:
         for source in streamed:
             roles += [
                 (key.capitalize(), source.preview.described(source.columns[key]))
-                for key in (WEIGHTS, GROUPS)
+                for key in (WEIGHTS, GROUPS, CLUSTERS)
                 if key in source.columns
             ]
         if len(streamed) > 1:

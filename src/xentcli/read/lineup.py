@@ -27,7 +27,7 @@ class Lineup:
 
     def _entries(self, columns: Selection, *, is_truth: bool) -> Entries:
         table, conventions = columns.preview.table, self.plan.conventions
-        are_probabilities = is_truth or conventions.scale == "probabilities"
+        are_probabilities = (conventions.for_truth if is_truth else conventions).scale == "probabilities"
         return Entries(
             columns.described(),
             columns.width,

@@ -22,6 +22,7 @@ class Options:
     logits: bool = False
     logprobs: bool = False
     odds: bool = False
+    true_logits: bool = False
     normalize: bool = False
     binary: bool = False
     clip: Fraction | None = None
@@ -40,6 +41,7 @@ class Options:
     id_col: str | None = None
     weight_col: str | None = None
     by: str | None = None
+    cluster: str | None = None
     columns: bool = False
     skip_missing: bool = False
     delimiter: str | None = None
@@ -63,6 +65,7 @@ class Options:
             raise UsageError(f"--{scales[0]} and --{scales[1]} do not go together.", "Keep one of them.")
         return Conventions(
             scale=scales[0] if scales else "probabilities",
+            true_logits=self.true_logits,
             normalize=bool(self.normalize),
             binary=bool(self.binary),
             clip=self.clip,
@@ -90,7 +93,7 @@ class Options:
     @property
     def need_rows(self) -> bool:
         """Whether an option only makes sense with a prediction in each row."""
-        per_row = self.weights, self.by, self.positive, self.class_weights, self.ignore_label
+        per_row = self.weights, self.by, self.cluster, self.positive, self.class_weights, self.ignore_label
         return self.binary or any(option is not None for option in per_row)
 
     def refuse_idle(self, reason: str, *names: str) -> None:

@@ -17,7 +17,7 @@ from xentcli.tables.table import Block
 Values = Array | TextColumn
 # What a frame's values are filed under. The models' are under their numbers.
 Key = str | int
-TRUTH, WEIGHTS, GROUPS, NAMES, IDS = "truth", "weights", "groups", "names", "ids"
+TRUTH, WEIGHTS, GROUPS, CLUSTERS, NAMES, IDS = "truth", "weights", "groups", "clusters", "names", "ids"
 IGNORED_LABEL, IGNORED_USAGE = "ignored_label", "ignored_usage"
 
 

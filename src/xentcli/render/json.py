@@ -63,7 +63,9 @@ def _records(records: Records, indent: str) -> Iterator[str]:
 
 def _column(cells: Cells) -> Iterator[str]:
     if isinstance(cells, np.ndarray):
-        return map(repr if np.isfinite(cells).all() else _scalar, cells.tolist())
+        if cells.ndim == 2:  # intervals
+            return ("null" if math.isnan(low) else f"[{low!r}, {high!r}]" for low, high in cells.tolist())
+        return map(repr if cells.dtype != bool and np.isfinite(cells).all() else _scalar, cells.tolist())
     return map(quote, cells if isinstance(cells, list) else cells.tolist())
 
 

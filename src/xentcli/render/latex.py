@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from xentcli.document import Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report, Row
-from xentcli.render.text import batched, spaced, visible
+from xentcli.document import Command, Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report, Row
+from xentcli.render.text import batched, indented, spaced, visible
 
 _ROWS_A_TABLE = 40  # a tabular cannot break across pages
 _SIGNS = {"−": "-", "·": r"\cdot", "‖": r"\|", "∫": r"\int", "½": r"\frac{1}{2}", "<": "<", ">": ">", "|": "|"}
@@ -80,9 +80,11 @@ def _part(part: Part) -> Iterator[str]:
             yield r"\end{description}"
         case Paragraph(text):
             yield rf"\noindent {escape(text)}"
+        case Command(text):
+            yield rf"\begin{{flushleft}}\ttfamily {escape(text)}\end{{flushleft}}"
         case Outline(entries):
             yield r"\begin{flushleft}"
-            yield from (rf"\hspace*{{{1.5 * min(depth, 16):g}em}}{escape(text)}\par" for depth, _, text in entries)
+            yield from (rf"\hspace*{{{1.5 * depth:g}em}}{escape(text)}\par" for depth, text in indented(entries))
             yield r"\end{flushleft}"
 
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from xentcli.document import Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report, Row, Streamed
-from xentcli.render.terminal import drawn
-from xentcli.render.text import spaced, visible
+from xentcli.document import Command, Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report, Row, Streamed
+from xentcli.render.text import indented, spaced, visible
 
 # An underscore inside a word is literal; a colon or a dot can begin an emoji or a link.
 _ACTIVE = re.compile(r"[\\`*\[\]|$~!#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w/+-])|(?<=www)\.")
@@ -46,9 +45,10 @@ def _part(part: Part) -> Iterator[str]:
             yield from (f"- **{escape(label)}:** {escape(text)}" for label, text in pairs)
         case Paragraph(text):
             yield _line(text)
-        case Outline():
-            # An indented block has no fence for a name to close.
-            yield from ("    " + visible(line) for line in drawn(part))
+        case Command(text):
+            yield "    " + visible(text)  # an indented block has no fence for a name to close
+        case Outline(entries):
+            yield from (f"{'  ' * depth}- {_line(text)}" for depth, text in indented(entries))
 
 
 def _without_escaped_marks(latex: str) -> str:

@@ -14,11 +14,10 @@ import numpy as np
 from matplotlib import font_manager, style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from rich.cells import cell_len, set_cell_size
 
 from xentcli.document import Panel
 from xentcli.errors import XentError
-from xentcli.render.text import visible
+from xentcli.render.text import shortened, visible
 
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"]  # Okabe and Ito's, for colour blindness
 _CJK_FONTS = [
@@ -84,8 +83,7 @@ def _replace(path: Path, data: bytes) -> None:
 
 
 def _label(text: str, width: int = 26) -> str:
-    text = visible(text)
-    return text if cell_len(text) <= width else set_cell_size(text, width - 7).rstrip() + "…" + text[-5:]
+    return shortened(visible(text), width)
 
 
 def _draw(axes: Axes, panel: Panel) -> None:
@@ -149,6 +147,8 @@ def _draw_lines(axes: Axes, panel: Panel) -> Keyed:
         if line.style == "steps":
             axes.stairs(line.y, line.x, fill=True, color=colour, alpha=0.85)
         else:
+            if line.ends:
+                axes.vlines(line.x, *line.ends, color=colour, alpha=0.35, linewidth=5)
             keyed.append(
                 (axes.plot(line.x, line.y, "o-" if line.style == "markers" else "-", color=colour)[0], line.name)
             )

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
+DEEPEST_INDENT = 16
 
 # Control characters, line separators, marks that reorder text, and undecodable bytes.
 UNSAFE_BEYOND_ASCII = r"\x80-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
@@ -31,10 +32,8 @@ _SYMBOLS = {
     "λ": "lambda",
     "π": "pi*",
     "─": "-",
-    "│": "|",
-    "├": "|",
-    "└": "`",
-    "█": "#",
+    "▸": ">",
+    "′": "'",
 }
 _SYMBOL = re.compile("|".join(_SYMBOLS))
 
@@ -75,3 +74,19 @@ def batched(items: Iterable[Item], size: int = 10_000) -> Iterator[list[Item]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def shortened(text: str, width: int, dots: str = "…") -> str:
+    """Long names often differ only at their end, so that is kept."""
+    from rich.cells import cell_len, set_cell_size
+
+    if cell_len(text) <= width:
+        return text
+    tail = text[-min(4, width // 4) :] if width >= 8 else ""
+    return set_cell_size(text, width - len(dots) - cell_len(tail)).rstrip() + dots + tail
+
+
+def indented(entries: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """A tree's entries. Far down, the depth is given as a number, so that lines stay short."""
+    for depth, text in entries:
+        yield (depth, text) if depth <= DEEPEST_INDENT else (DEEPEST_INDENT, f"(depth {depth}) {text}")

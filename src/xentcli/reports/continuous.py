@@ -13,7 +13,7 @@ from xentcli.core.conventions import NATS
 from xentcli.document import Column, Equation, Facts, Formula, Grid, Line, Panel, Paragraph, Part, Report
 from xentcli.errors import UsageError
 from xentcli.reports import expect, terms
-from xentcli.reports.results import set_results, standing
+from xentcli.reports.results import gate_exactly, set_results, standing
 from xentcli.reports.view import View
 from xentcli.stats.explanations import Candidate
 
@@ -177,17 +177,13 @@ def compare(truth: Density, predictions: list[Density], view: View) -> Report:
         always_list=True,
     )
     report.fields["best"] = names[order[0]]
+    gate_exactly(report, view, names, gaps)
     for prediction, value in zip(predictions, values):
         report.parts += _working(view, "cross_entropy", "h(P,Q)", [truth, prediction], value)
     rows = [[names[i], view.info(values[i]), view.info(continuous.entropy(truth)), view.info(gaps[i])] for i in order]
-    report.parts.append(
-        Grid(
-            [Column("Q", is_text=True), *map(Column, ("h(P,Q)", "= h(P)", "+ KL(P‖Q)"))],
-            rows,
-            title="Best first",
-            bars=terms.scaled(gaps[order]),
-        )
-    )
+    columns = [Column("Q", is_text=True), Column("h(P,Q)"), Column("= h(P)")]
+    columns.append(Column("+ KL(P‖Q)", bars=terms.scaled(gaps[order])))
+    report.parts.append(Grid(columns, rows, title="Best first", marked=[0]))
     best = [names[i] for i in order if gaps[i] == gaps[order[0]]]
     verdict = (
         f"{best[0]} is closest to the truth."

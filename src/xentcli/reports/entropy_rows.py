@@ -31,10 +31,10 @@ def _summary_grid(view: View, vectors: Sequence[Vector], values: Sequence[float]
     columns = [
         Column("", is_text=True),
         Column(f"terms −p·{view.log} p"),
-        Column(f"H ({view.unit.name})"),
+        Column(f"H ({view.unit.name})", bars=[value / (scale or 1) for value in values]),
         Column("perplexity"),
     ]
-    return Grid(columns, rows, title=title, bars=[value / (scale or 1) for value in values])
+    return Grid(columns, rows, title=title)
 
 
 def kept_vector(kept: KeptRow, dataset: Dataset) -> Vector:

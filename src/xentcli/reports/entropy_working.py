@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -36,25 +37,30 @@ def worked(view: View, vector: Vector, value: float, title: str = "") -> list[Pa
     parts = terms.logit_step(view, names, given, distribution, vector.conventions, title and f" of {title}", "p")
     if distribution.rows > 1:
         each = measures.entropy(distribution)
-        columns = [terms.Term("p", lambda i: view.entry(distribution, 1, i)), terms.amounts(view, "H(p, 1 − p)", each)]
+        columns = [
+            terms.Term("p", lambda i: view.entry(distribution, 1, i)),
+            terms.amounts(view, "H(p, 1 − p)", each).with_bars(),
+        ]
         steps = ["Mean H", f"{view.info(each.sum())} / {len(each)}", *view.amounts(value)]
         return [
             *parts,
-            terms.terms_grid(view, "question", names, columns, each, bars=each, title=title),
+            terms.terms_grid(view, "question", names, columns, each, title=title),
             Equation(steps, not title),
         ]
     parts_of_sum = measures.entropy_terms(distribution)[0]
     rescaled = vector.conventions.normalize and vector.conventions.scale == "probabilities" and vector.size != 1
     columns = [
         *([terms.inputs(view, "count" if vector.is_counts else "weight", given, summed=True)] if rescaled else []),
-        terms.probabilities(view, "p", distribution),
+        terms.probabilities(view, "p", distribution).with_bars(),
         terms.amounts(view, f"−{view.log} p", -distribution.log_p[0], summed=False),
         terms.amounts(view, f"−p·{view.log} p", parts_of_sum, value),
     ]
-    grid = terms.terms_grid(view, "outcome", names, columns, distribution.p[0], bars=distribution.p[0], title=title)
+    grid = terms.terms_grid(view, "outcome", names, columns, distribution.p[0], title=title)
     if title and isinstance(grid.rows, list) and len(names) <= MOST_ROWS:  # beside others, absent outcomes are clutter
         present = (distribution.log_p[0] > -np.inf).tolist()
-        grid.rows, grid.bars = list(compress(grid.rows, present)), list(compress(grid.bars, present))
+        grid.rows = list(compress(grid.rows, present))
+        for column in grid.columns:
+            column.bars = list(compress(column.bars, present))
     return [
         *parts,
         grid,
@@ -107,7 +113,7 @@ def side_by_side(
         columns = []
     else:
         columns = [terms.Term(f"terms −p·{view.log} p", lambda i: added_terms(view, vectors[i].distribution))]
-    columns.append(terms.amounts(view, "H", entropies, summed=sizes is None))
+    columns.append(replace(terms.amounts(view, "H", entropies, summed=sizes is None), bars=entropies))
     if sizes is None:
         maxima = np.log([vector.distribution.classes for vector in vectors])
         columns += [
@@ -124,7 +130,7 @@ def side_by_side(
         ]
         steps = ["H(D|A)", "Σ share·H"]
     parts += [
-        terms.terms_grid(view, "", titles, columns, entropies, bars=entropies, title="Side by side"),
+        terms.terms_grid(view, "", titles, columns, entropies, title="Side by side"),
         Equation(steps + view.amounts(mean.value), True),
     ]
     highest, lowest = titles[int(entropies.argmax())], titles[int(entropies.argmin())]

@@ -43,7 +43,9 @@ def candidates_of(
     conventions: Conventions,
 ) -> list[Candidate]:
     summed = conventions.summed
-    return explanations.from_divisors(mean, rows, classes, questions, summed) + explanations.from_causes(tried, summed)
+    return explanations.from_divisors(mean, rows, classes, questions, summed) + explanations.from_causes(
+        tried, rows, summed=summed
+    )
 
 
 def check_one_row(report: Report, view: View, trial: Trial, nats: float) -> None:

@@ -107,8 +107,9 @@ def of_table(table: DecisionTable, splits: list[Split], view: View, *, brief: bo
     ]
     footer = [[rest, "", "", "", ""]] if rest else []
     headings = [Column("feature A", is_text=True), *map(Column, ("H(D|A)", "gain", "H(A)", "ratio = gain/H(A)"))]
+    headings[2].bars = terms.scaled(gains[order])
     report.parts += [
-        Grid(headings, rows, list(footer), "Best first", terms.scaled(gains[order])),
+        Grid(headings, rows, list(footer), "Best first", marked=[0] * (winner.gain > 0)),
         Equation([f"g(D,{winner.feature.name})", *view.amounts(winner.gain)], is_answer=True),
         _verdict(table, splits, winner, whole, names[int(ratios.round(13).argmax())]),
     ]

@@ -36,14 +36,21 @@ def adjustment_notes(adjustments: Adjustments, *, single_rows: bool) -> list[str
 def reading_notes(dataset: Dataset) -> list[str]:
     """What was done to the input, once all of it has been read."""
     handled = adjustment_notes(dataset.adjustments, single_rows=dataset.worked)
-    return dataset.notes + handled + _convention_notes(dataset.conventions, len(dataset.classes))
+    return (
+        dataset.notes
+        + handled
+        + _convention_notes(dataset.conventions, len(dataset.classes), is_scored=bool(dataset.plan.truths))
+    )
 
 
-def _convention_notes(conventions: Conventions, classes: int) -> list[str]:
+def _convention_notes(conventions: Conventions, classes: int, *, is_scored: bool) -> list[str]:
     notes = ["Odds became probabilities as 1/x, rescaled to add up to 1."] * (conventions.scale == "odds")
     if conventions.clip is not None:
         limit = f"{float(conventions.clip):.16g}"
         notes.append(f"Predictions were clipped to between {limit} and 1 − {limit}.")
+    if conventions.temperature != 1 and is_scored:
+        sides = "Both sides are" if conventions.true_logits else "Predictions are"
+        notes.append(f"{sides} at temperature {float(conventions.temperature):.12g}: softmax(ln q / T).")
     if conventions.smooth:
         amount = f"{float(conventions.smooth):.12g}"
         notes.append(f"The truth was smoothed: p = (1 − {amount})·y + {amount}/{classes}.")

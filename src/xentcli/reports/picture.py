@@ -6,7 +6,9 @@ import numpy as np
 
 from xentcli.core.arrays import Array, largest
 from xentcli.document import Line, Panel
+from xentcli.read.dataset import Dataset
 from xentcli.reports.view import View
+from xentcli.stats.calibration import Bins
 from xentcli.stats.pictures import SPREAD_STEP
 
 MOST_BARS = 20
@@ -54,11 +56,21 @@ def spread_panel(view: View, tally: Array, what: str, mean: float) -> Panel:
     return Panel(f"Spread of the {what}{beyond}", f"{what} of a row ({view.unit.name})", "share of rows (%)", lines)
 
 
-def reliability_panel(tally: Array, classes: Sequence[str]) -> Panel:
-    weight, stated, happened = tally[:, tally[0] > 0]
-    subject = f"class {classes[1]}" if len(classes) == 2 else "the picked class"
+def reliability_panel(bins: Bins, subject: str, title: str = "Reliability") -> Panel:
+    used, (low, high) = bins.rows > 0, bins.intervals()
     lines = [
         Line("perfectly calibrated", np.array([0, 1]), np.array([0, 1]), "guide"),
-        Line("this model", stated / weight, happened / weight, "markers"),
+        Line(
+            "this model, with 95% intervals",
+            bins.predicted[used],
+            bins.observed[used],
+            "markers",
+            (low[used], high[used]),
+        ),
     ]
-    return Panel("Reliability", f"stated probability of {subject}", "share of rows where it was true", lines)
+    return Panel(title, f"stated probability of {subject}", "share of rows where it was true", lines)
+
+
+def binned(dataset: Dataset) -> str:
+    """What the bins are of."""
+    return f"label {dataset.classes[1]}" if dataset.conventions.binary else "the picked class"

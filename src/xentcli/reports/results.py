@@ -43,3 +43,10 @@ def standing(view: View, values: Array, value: float) -> dict[str, Any]:
     """One model's place among all the models' values."""
     difference = view.unit.of(value - values.min()) if values.min() < np.inf else None
     return if_known(rank=1 + int((values < value).sum()), difference=difference)
+
+
+def gate_exactly(report: Report, view: View, names: Sequence[str], values: Array) -> None:
+    """--fail-if-worse against one known truth, where nothing is left to chance."""
+    for name, value in zip(names, values.tolist()) if view.fail_if_worse else ():
+        if value > values[0] * (1 + 1e-13):
+            report.failures.append(f"{name} is worse than {names[0]} by {view.amount(value - values[0])}.")

@@ -7,15 +7,15 @@ import numpy as np
 
 from xentcli.core.arrays import Array
 from xentcli.core.batch import TextColumn
-from xentcli.core.tally import Mean
+from xentcli.core.tally import Leaders, Mean
 from xentcli.document import Cells, Column, Grid, Panel, Part, Records, Report, Streamed
 from xentcli.read.dataset import Dataset
 from xentcli.reports import notes
-from xentcli.reports.groups import add_groups, groups_grid
+from xentcli.reports.groups import GroupFigures, add_groups, by_group
 from xentcli.reports.picture import spread_panel
 from xentcli.reports.view import View
 from xentcli.spool import Spool
-from xentcli.stats import pictures, scores
+from xentcli.stats import pictures, scores, uncertainty
 from xentcli.stats.one_pass import Measure, Scored, Statistic, gather
 from xentcli.stats.scores import KeptRow
 from xentcli.text.names import counted
@@ -48,7 +48,10 @@ class Listing:
 
 
 class RowValues:
-    """The pass behind `entropy`, `selfinfo` and `softmax`. `vector` is what each row prints, if not its value."""
+    """The pass behind `entropy`, `selfinfo` and `softmax`. `vector` is what each row prints, if not its value.
+
+    `summarised` then names that value, if it is another measure.
+    """
 
     def __init__(
         self,
@@ -58,6 +61,7 @@ class RowValues:
         measure: Measure,
         *more: Statistic,
         vector: Callable[[Scored], Array] | None = None,
+        summarised: str = "",
         twice: str = notes.DOUBLE_SOFTMAX,
     ) -> None:
         self.dataset, self.view, self.has_vectors = dataset, view, vector is not None
@@ -67,6 +71,13 @@ class RowValues:
         statistics: list[Statistic] = [scores.row_count, scores.means, scores.looks_softmaxed, scores.groups, *more]
         statistics += [scores.highest_rows, scores.lowest_rows] * (view.is_prose or view.plot)
         statistics += [pictures.spread] * view.plot
+        has_groups = dataset.grouped and view.format != "quiet"
+        statistics += uncertainty.statistics(clustered=dataset.clustered, grouped=True, several=False) * has_groups
+
+        def peak(scored: Scored) -> Leaders[float]:
+            return Leaders(1, [(highest := float(printed(scored).max()), highest)])
+
+        statistics += [peak] * (view.fail_above is not None)
         is_listed = (view.every_row or not view.is_prose) and not (dataset.grouped and view.format == "csv")
         self.totals = totals = gather(dataset, measure, statistics, self.listing if is_listed else None)
         self.rows, (self.mean,) = totals[scores.row_count], totals[scores.means]
@@ -77,8 +88,9 @@ class RowValues:
         else:
             report.fields["results"] = Records(["name", "value"], map(self._results, self.listing))
         report.fields["rows"] = self.rows
-        if dataset.grouped:
-            add_groups(report, view, totals[scores.groups][0], summed=False)
+        report.peak = totals[peak].details[0] if peak in totals else None
+        if has_groups:
+            add_groups(report, view, GroupFigures.of(totals), f"mean_{summarised}" if summarised else "")
 
     @property
     def is_described(self) -> bool:
@@ -107,11 +119,8 @@ class RowValues:
         return [Grid(columns, Streamed(chunks), title="Every row")] if self.view.every_row else []
 
     def by_group(self, heading: str) -> list[Part]:
-        return (
-            [groups_grid(self.view, self.totals[scores.groups], [heading], summed=False)]
-            if self.dataset.grouped
-            else []
-        )
+        is_shown = self.dataset.grouped and self.view.is_prose
+        return by_group(self.view, [GroupFigures.of(self.totals)], [heading]) if is_shown else []
 
     def picture(self, what: str) -> list[Panel]:
         return [spread_panel(self.view, self.totals[pictures.spread], what, self.mean.value)] if self.view.plot else []

@@ -1,20 +1,23 @@
 """Models scored on a table: the pass that `xent`, `kl` and `compare` share, and the figures that come of it."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from xentcli.core.arrays import lazy
+from xentcli.core.arrays import Array, lazy
+from xentcli.core.intervals import FEWEST_MISSES, FEWEST_UNITS
 from xentcli.core.tally import Mean
 from xentcli.document import Cells, Report
 from xentcli.read.dataset import Dataset
 from xentcli.reports import notes
 from xentcli.reports.formulas import KL, TwoSided
+from xentcli.reports.groups import GroupFigures
 from xentcli.reports.rows import Listing
 from xentcli.reports.table_rows import RowWriter
 from xentcli.reports.view import View, percent, perplexity
-from xentcli.stats import classification, explanations, pictures, scores
+from xentcli.stats import calibration, classification, explanations, pictures, scores, uncertainty
 from xentcli.stats.one_pass import RowSink, Scored, Statistic, gather
 from xentcli.text.names import counted, listed
 
@@ -23,26 +26,31 @@ class Scoring:
     def __init__(self, kind: TwoSided, dataset: Dataset, view: View, *more: Statistic, comparing: bool = False) -> None:
         self.kind, self.dataset, self.view = kind, dataset, view
         self.summed, self.questions = dataset.conventions.summed, max(len(dataset.questions), 1)
-        self.is_detailed = view.wants_detail or (comparing and view.format == "csv")
+        self.is_detailed = view.wants_detail or (view.format == "csv" and (comparing or dataset.grouped))
         self.writer = RowWriter(view, dataset, kind)
         sink: RowSink | None = self.writer if view.every_row and view.is_prose else None
         if view.format == "csv" and not dataset.grouped and not comparing:
             sink = Listing(dataset, view, [*["weight"] * dataset.weighted, kind.name], self._csv_columns)
         self.totals = gather(dataset, kind.measure, [*self._statistics(), *more], sink)
         self.rows = self.totals[scores.row_count]
-        self.means = self.totals[scores.means_and_spreads if self.is_detailed else scores.means]
+        self.means = self.totals[scores.means]
+        self.uncertainty = uncertainty.Uncertainty(self.totals, len(dataset.models))
+        self.interval = cache(self._interval)
         formula = kind.formula(view, yes_no=dataset.conventions.binary)
         self.report = Report(kind.name, view.unit.name, [formula], self._notes(), roles=dataset.roles)
 
     def _statistics(self) -> list[Statistic]:
-        view, is_alone = self.view, len(self.dataset.models) == 1
+        view, dataset, is_alone = self.view, self.dataset, len(self.dataset.models) == 1
         found: list[Statistic] = [scores.row_count, scores.groups, scores.infinite_lines, scores.looks_softmaxed]
-        found.append(scores.means_and_spreads if self.is_detailed else scores.means)
+        found.append(scores.means)
+        if self.is_detailed or view.fail_if_worse:
+            found += uncertainty.statistics(clustered=dataset.clustered, grouped=dataset.grouped, several=not is_alone)
         if self.is_detailed:
             found += [scores.squared_errors, classification.outcomes, scores.class_mass, scores.truth_entropy]
-            found += [scores.differences, *[scores.other_divergences] * (self.kind is KL)]
-        found += [scores.highest_rows] * (view.is_prose and is_alone)
-        found += [pictures.spread, pictures.reliability] * (view.plot and is_alone)
+            found += [scores.group_class_mass] * dataset.grouped
+            found += [scores.other_divergences, *[scores.group_entropies] * dataset.grouped] * (self.kind is KL)
+        found += [scores.highest_rows, *[calibration.glance] * (self.kind is not KL)] * (view.is_prose and is_alone)
+        found += [pictures.spread, calibration.bins] * (view.plot and is_alone)
         return found + [explanations.TRIALS[self.kind.command]] * bool(view.expected)
 
     def _csv_columns(self, scored: Scored) -> list[Cells]:
@@ -76,8 +84,34 @@ class Scoring:
     def value(self, model: int) -> float:
         return self.means[model].sum if self.summed else self.means[model].value
 
-    def interval(self, ends: tuple[float, float] | None) -> list[float] | None:
-        return None if ends is None else [self.view.unit.of(end) for end in ends]
+    def _interval(self, model: int) -> Array:
+        ends: Array = self.uncertainty.of_model(model).intervals()[0]
+        return ends
+
+    def why_no_interval(self, model: int) -> str:
+        samples, units = self.uncertainty.of_model(model), "clusters" if self.dataset.clustered else "rows"
+        if self.means[model].infinite or not (np.isfinite(samples.sums).all() and np.isfinite(samples.size[0])):
+            return "the mean is infinite" if self.means[model].infinite else "the numbers are too extreme"
+        if not samples.size[0] >= FEWEST_UNITS - 1e-9:
+            is_uneven = self.dataset.weighted or self.dataset.clustered
+            return (
+                f"it takes {FEWEST_UNITS} {units}"
+                + f", and these are worth {samples.size[0]:.3g} equal ones" * is_uneven
+            )
+        return f"wrong picks make most of a loss, and fewer than {FEWEST_MISSES} {units} have one"
+
+    def in_unit(self, ends: Array) -> list[float] | None:
+        return None if np.isnan(ends).any() else list(self.view.unit.of(ends).tolist())
+
+    def groups(self, model: int) -> GroupFigures:
+        return GroupFigures.of(self.totals, model, summed=self.summed, baselines=self._group_baselines)
+
+    @lazy
+    def _group_baselines(self) -> Array:
+        names = list(self.totals[scores.groups][0].position)
+        losses = scores.group_baselines(self.totals[scores.group_class_mass], names, self.questions)
+        own = self.totals[scores.group_entropies].values(summed=False)[2] if self.kind is KL else 0
+        return np.maximum(losses - own, 0)
 
     def accuracy(self, model: int) -> float | None:
         return self.totals[classification.outcomes][model].accuracy
@@ -88,7 +122,7 @@ class Scoring:
     def fields(self, model: int) -> dict[str, Any]:
         mean = self.means[model]
         fields: dict[str, Any] = {
-            "interval": self.interval(mean.interval),
+            "interval": self.in_unit(self.interval(model)),
             "perplexity": perplexity(mean.value + (self.truth_entropy if self.kind is KL else 0)),
             "accuracy": self.accuracy(model),
             "brier": self.brier(model),

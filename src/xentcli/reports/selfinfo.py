@@ -52,7 +52,7 @@ def of_vectors(found: VectorList, view: View) -> Report:
         report.parts += [part for vector in vectors for part in _source_step(view, vector, report)]
         columns = [
             terms.probabilities(view, "p", events, summed=False),
-            terms.amounts(view, f"−{view.log} p", nats, mean.sum),
+            terms.amounts(view, f"−{view.log} p", nats, mean.sum).with_bars(),
         ]
         if count == 1:
             working = f"−{view.log} {p if '/' not in (p := view.entry(events, 0)) else f'({p})'}"
@@ -62,7 +62,7 @@ def of_vectors(found: VectorList, view: View) -> Report:
             ]
         else:
             report.parts += [
-                terms.terms_grid(view, "event", names, columns, nats, bars=nats),
+                terms.terms_grid(view, "event", names, columns, nats),
                 *_summary(view, mean, counted(count, "event")),
             ]
             report.notes += terms.rounding_notes(report.parts)
@@ -155,12 +155,8 @@ def of_rows(dataset: Dataset, view: View) -> Report:
             Column(f"−{view.log} p" if width == 1 else "mean"),
         ]
         body = [[row_name(each, dataset), *cells(each.batch.truth, each.row), view.info(each.value)] for each in kept]
-        return Grid(
-            columns,
-            body,
-            title=title,
-            bars=terms.scaled(np.array([each.value for each in [*kept, *rows.extremes(1)[0]]]))[:-1],
-        )
+        columns[-1].bars = terms.scaled(np.array([each.value for each in [*kept, *rows.extremes(1)[0]]]))[:-1]
+        return Grid(columns, body, title=title)
 
     divisor = (
         f"{view.given(mean.divisor)} (the events' weights)" if dataset.weighted else counted(mean.divisor, "event")

@@ -91,10 +91,9 @@ def of_rows(dataset: Dataset, view: View) -> Report:
         report,
         lambda q, _: measures.entropy(q),
         vector=lambda scored: scored.batch.truth.p,
+        summarised="entropy",
         twice=_TWICE,
     )
-    if dataset.grouped and report.records:  # the groups' figure is not a probability
-        report.records.header = ["group", "rows", f"mean_entropy_{view.unit.name}"]
     if not rows.is_described:
         return report
 

@@ -5,201 +5,225 @@ from typing import Any
 
 import numpy as np
 
-from xentcli.core.tally import SMALLEST_SAMPLE
+from xentcli.core.arrays import Array
+from xentcli.core.chance import LEVEL
+from xentcli.core.differences import SMALLEST_SAMPLE
 from xentcli.document import Cells, Column, Equation, Grid, Panel, Paragraph, Part, Records, Report
 from xentcli.read.dataset import Dataset
 from xentcli.reports import slopes, table_score
 from xentcli.reports.formulas import CROSS_ENTROPY
-from xentcli.reports.groups import group_columns, groups_grid
+from xentcli.reports.groups import by_group
 from xentcli.reports.picture import MOST_BARS
 from xentcli.reports.results import set_results
 from xentcli.reports.rows import division
 from xentcli.reports.scoring import Scoring
-from xentcli.reports.terms import scaled
+from xentcli.reports.terms import leading, scaled
 from xentcli.reports.view import View, percent
 from xentcli.stats import scores
 from xentcli.stats.slopes import slopes as slope_tallies
-from xentcli.text.names import listed
+from xentcli.text.names import counted, listed
+
+_WORSE, _TOO_CLOSE, _TOO_FEW = "worse", "too close to call", "too few rows"
+_ROUNDING = 1e-14
 
 
 def of_table(dataset: Dataset, view: View) -> Report:
-    table = Scoring(CROSS_ENTROPY, dataset, view, *[slope_tallies] * view.gradient, comparing=True)
+    more = [*[slope_tallies] * view.gradient, *[scores.newly_infinite] * view.fail_if_worse]
+    table = Scoring(CROSS_ENTROPY, dataset, view, *more, comparing=True)
     report, names = table.report, dataset.models
-    values = np.array([table.value(model) for model in range(len(names))])
-    order = np.argsort(values, kind="stable").tolist()
+    values = view.unit.of(np.array([table.value(model) for model in range(len(names))]))
+    if view.fail_if_worse:
+        _gate(table)
     if not table.is_detailed:
-        set_results(report, names, view.unit.of(values), always_list=True)
+        set_results(report, names, values, always_list=True)
         return report
+    ranking = _Ranking(table)
     if len(names) == 1:
         table_score.finished(table)
     elif view.is_prose:
-        report.parts += _parts(table, order)
+        report.parts += ranking.parts()
     if view.gradient and view.is_prose:
         report.parts += slopes.of_table(view, dataset, table.totals[slope_tallies])
     if view.plot and len(names) > 1:
-        report.picture = _picture(table, order)
-    extras = [_fields(table, model, order) for model in range(len(names))]
+        report.picture = ranking.picture()
+    extras = [ranking.fields(model) for model in range(len(names))]
     shared = {key: value for key, value in report.fields.items() if key != "value"}
-    report.fields = shared | {"rows": table.rows, "baseline": view.unit.of(table.baseline), "best": names[order[0]]}
-    report.fields["verdict"] = " ".join(_verdict(table, order)) if len(names) > 1 else None
-    set_results(report, names, view.unit.of(values), extras, always_list=True)
-    report.records = _records(table, values, extras)
+    report.fields = shared | {"rows": table.rows, "baseline": view.unit.of(table.baseline), "best": names[ranking.best]}
+    report.fields["verdict"] = " ".join(ranking.verdict()) if len(names) > 1 else None
+    set_results(report, names, values, extras, always_list=True)
+    report.records = ranking.records(values, extras)
     return report
 
 
-def _difference(table: Scoring, model: int, best: int) -> tuple[float | None, tuple[float, float] | None]:
-    """The mean per-row loss of `model` minus that of `best`, and its paired interval."""
-    if table.means[best].infinite:
-        return None, None
-    if table.means[model].infinite or model == best:
-        return 0.0 if model == best else math.inf, None
-    paired, sign = table.totals[scores.differences][min(model, best), max(model, best)], 1 if model > best else -1
-    ends = [sign * end for end in paired.interval or ()]
-    return sign * paired.value, (min(ends), max(ends)) if ends else None
+def _gate(table: Scoring) -> None:
+    """Each later model against the first."""
+    (first, *later), view, report = table.dataset.models, table.view, table.report
+    gaps, margins = table.uncertainty.differences.against(0, LEVEL / len(later))
+    for model, name in enumerate(later, 1):
+        if rows := int(table.totals[scores.newly_infinite][model]):
+            report.failures.append(f"{name} has an infinite loss in {counted(rows, 'row')} where {first} does not.")
+        elif table.means[model].infinite == table.means[0].infinite and gaps[model] - margins[model] > _ROUNDING:
+            interval = view.interval(gaps[model] + margins[model] * np.array([-1, 1]))
+            report.failures.append(f"{name} is worse than {first} by {view.amount(gaps[model])} a row ({interval}).")
+    if np.isnan(margins).all():
+        report.notes.append(
+            "There are too few rows to tell the models apart, so only an infinite loss can fail the gate."
+        )
 
 
-def _fields(table: Scoring, model: int, order: list[int]) -> dict[str, Any]:
-    view, mean = table.view, table.means[model]
-    difference, interval = _difference(table, model, order[0])
-    fields = table.fields(model) | {
-        "rank": 1 + sum(other.value < mean.value for other in table.means),
-        "difference": None if difference is None else view.unit.of(difference),
-        "difference_interval": table.interval(interval),
-    }
-    if table.dataset.grouped:
-        columns = group_columns(view, table.totals[scores.groups][model], summed=table.summed)
-        fields["groups"] = Records(["name", "rows", "value"], [columns])
-    if view.gradient:
-        fields |= slopes.table_fields(table.totals[slope_tallies][model], table.dataset, mean.divisor)
-    return fields
+class _Ranking:
+    def __init__(self, table: Scoring) -> None:
+        self.table, self.view, self.names = table, table.view, table.dataset.models
+        self.means = np.array([mean.value for mean in table.means])
+        self.order = np.argsort(self.means, kind="stable").tolist()
+        self.best, count = self.order[0], len(self.names)
+        self.ranks = 1 + np.searchsorted(np.sort(self.means), self.means)
+        self.gaps, margins = np.zeros(1), np.full(1, np.nan)
+        if count > 1:
+            self.gaps, margins = table.uncertainty.differences.against_the_best(self.best)
+        self.gaps = np.where(np.isinf(self.means), self.means - self.means[self.best], self.gaps)
+        margins[np.isinf(self.means) | (np.arange(count) == self.best)] = np.nan
+        self.paired: Array = self.gaps[:, None] + margins[:, None] * np.array([-1, 1])
 
+    def judgement(self, model: int) -> str:
+        if math.isinf(self.gaps[model]) or self.paired[model, 0] > _ROUNDING:
+            return _WORSE
+        return _TOO_FEW if math.isnan(self.paired[model, 0]) else _TOO_CLOSE
 
-def _records(table: Scoring, values: np.ndarray, extras: list[dict[str, Any]]) -> Records:
-    names = table.dataset.models
-    if table.dataset.grouped:
-        groups = [next(iter(extra["groups"].chunks)) for extra in extras]
-        chunks = [[[name] * len(columns[0]), *columns] for name, columns in zip(names, groups)]
-        return Records(["name", "group", "rows", CROSS_ENTROPY.name], chunks)
-    rows = [
-        [extra["difference"], *(extra["difference_interval"] or (None, None)), extra["accuracy"], extra["brier"]]
-        for extra in extras
-    ]
-    columns: list[Cells] = [names, table.view.unit.of(values), np.array(rows, float)]
-    return Records(
-        ["name", CROSS_ENTROPY.name, "difference", "difference_low", "difference_high", "accuracy", "brier"], [columns]
-    )
+    def fields(self, model: int) -> dict[str, Any]:
+        table, view = self.table, self.view
+        fields = table.fields(model) | {
+            "rank": int(self.ranks[model]),
+            "difference": view.unit.of(float(self.gaps[model])),
+            "difference_interval": table.in_unit(self.paired[model]),
+        }
+        if table.dataset.grouped:
+            fields["groups"] = table.groups(model).for_json(view)
+        if view.gradient:
+            fields |= slopes.table_fields(table.totals[slope_tallies][model], table.dataset, table.means[model].divisor)
+        return fields
 
+    def records(self, values: Array, extras: list[dict[str, Any]]) -> Records:
+        if self.table.dataset.grouped:
+            groups = [self.table.groups(model).for_csv(self.view, CROSS_ENTROPY.name) for model in range(len(values))]
+            chunks = [[[name] * len(own["group"]), *own.values()] for name, own in zip(self.names, groups)]
+            return Records(["name", *groups[0]], chunks)
+        figures = np.array([[extra["accuracy"], extra["brier"]] for extra in extras], float)
+        columns: list[Cells] = [
+            self.names,
+            values,
+            self.view.unit.of(self.gaps),
+            *self.view.unit.of(self.paired).T,
+            figures,
+        ]
+        return Records(
+            ["name", CROSS_ENTROPY.name, "difference", "difference_low", "difference_high", "accuracy", "brier"],
+            [columns],
+        )
 
-def _parts(table: Scoring, order: list[int]) -> list[Part]:
-    view, dataset = table.view, table.dataset
-    names, best = dataset.models, table.means[order[0]]
-    summed = dataset.conventions.summed
-    ranking, gaps = [], []
-    for model in order:
-        interval = [] if summed else [view.interval(table.means[model].interval)]
-        ranking.append(
+    def parts(self) -> list[Part]:
+        table, view, names, best = self.table, self.view, self.names, self.best
+        places, rest = leading(view, -self.means, ranked=True)
+        shown = places.tolist()
+        has_intervals = not table.summed and any(np.isfinite(table.interval(model)).all() for model in shown)
+        rows = [
             [
                 names[model],
                 view.info(table.value(model)),
-                *interval,
+                *[view.interval(table.interval(model))] * has_intervals,
                 percent(table.accuracy(model), aligned=True),
                 view.number(table.brier(model)),
             ]
-        )
-        difference, paired = _difference(table, model, order[0])
-        if model != order[0] and difference is not None:
-            gaps.append([names[model], view.info(difference), view.interval(paired), _judgement(difference, paired)])
-    headings = ["total loss"] if summed else ["mean loss", "95% interval"]
-    bars = scaled(np.array([table.means[model].value for model in order]))
-    working = [] if summed else [division(view, best, dataset)]
-    parts: list[Part] = [
-        Grid(
-            [Column("model", is_text=True), *map(Column, (*headings, "accuracy", "Brier"))],
-            ranking,
-            title=f"Best first, in {view.unit.name}, on the same {table.rows:,} rows",
-            bars=bars,
-        ),
-        Equation([names[order[0]], *working, *view.amounts(table.value(order[0]))], True),
-    ]
-    if gaps:
+            for model in shown
+        ]
         columns = [
             Column("model", is_text=True),
-            Column("extra loss"),
-            Column("paired 95% interval"),
-            Column("", is_text=True),
+            Column("total loss" if table.summed else "mean loss", bars=scaled(self.means[shown])),
         ]
-        parts.append(Grid(columns, gaps, title=f"Row by row against {names[order[0]]}"))
-    standing = table.against_baseline(order[0], names[order[0]])
-    baseline = f"The class frequencies alone would lose {view.info(table.baseline)} a row{standing}."
-    parts.append(Paragraph(" ".join([*_verdict(table, order), baseline])))
-    if dataset.grouped:
-        parts.append(groups_grid(view, table.totals[scores.groups], names, summed=summed))
-    if view.every_row:
-        parts.append(table.writer.every_row(table.rows))
-    return parts
-
-
-def _judgement(difference: float, paired: tuple[float, float] | None) -> str:
-    if math.isinf(difference) or (paired and paired[0] > 1e-14):
-        return "worse"
-    return "too close to call" if paired else "too few rows"
-
-
-def _verdict(table: Scoring, order: list[int]) -> list[str]:
-    names = table.dataset.models
-    first, best = order[0], names[order[0]]
-    if table.means[first].infinite:
-        return ["Every loss is infinite, so none is best."]
-    judged: dict[str, list[str]] = {}
-    for model in order[1:]:
-        difference, paired = _difference(table, model, first)
-        judged.setdefault(_judgement(difference or 0.0, paired), []).append(names[model])
-    sentences = []
-    if "worse" in judged:
-        sentences.append(f"{best} is better than {listed(judged['worse'], 6)}, by more than chance would explain.")
-    if "too close to call" in judged:
-        sentences.append(
-            f"The data cannot tell {best} and {listed(judged['too close to call'], 6)} apart: "
-            "the paired interval includes 0."
+        columns += [*[Column("95% interval")] * has_intervals, Column("accuracy"), Column("Brier")]
+        footer = [[rest, *[""] * (len(columns) - 1)]] * bool(rest)
+        title = f"Best first, in {view.unit.name}, on the same {table.rows:,} rows"
+        working = [] if table.summed else [division(view, table.means[best], table.dataset)]
+        parts: list[Part] = [
+            Grid(columns, rows, list(footer), title, marked=[0]),
+            Equation([names[best], *working, *view.amounts(table.value(best))], is_answer=True),
+        ]
+        if math.isfinite(self.means[best]):
+            gaps = [
+                [names[model], view.info(self.gaps[model]), view.interval(self.paired[model]), self.judgement(model)]
+                for model in shown[1:]
+            ]
+            headings = [
+                Column("model", is_text=True),
+                Column("extra loss"),
+                Column("paired 95% interval"),
+                Column("", is_text=True),
+            ]
+            widened = f", allowing for all {math.comb(len(names), 2):,} pairs of models" * (len(names) > 2)
+            parts.append(Grid(headings, gaps, title=f"Row by row against {names[best]}{widened}"))
+        baseline = (
+            f"The class frequencies alone would lose {view.info(table.baseline)} a "
+            f"row{table.against_baseline(best, names[best])}."
         )
-    if "too few rows" in judged:
-        sentences.append(
-            f"{best} has the lowest loss, "
-            f"but with a sample below {SMALLEST_SAMPLE} the data cannot tell the models apart."
-        )
-    accuracy = [table.accuracy(model) or 0.0 for model in range(len(names))]
-    sharpest = max(order, key=lambda model: accuracy[model])
-    if percent(accuracy[sharpest]) != percent(accuracy[first]):
-        sentences.append(
-            f"Accuracy disagrees: {names[sharpest]} picks the right class "
-            f"more often ({percent(accuracy[sharpest])} against "
-            f"{percent(accuracy[first])}), but its probabilities score worse."
-        )
-    elif (
-        accuracy[first] and math.isclose(accuracy[order[1]], accuracy[first]) and _difference(table, order[1], first)[0]
-    ):
-        sentences.append(
-            f"Accuracy is the same for {best} and {names[order[1]]}; the loss also sees how sure each was."
-        )
-    return sentences
+        parts.append(Paragraph(" ".join([*self.verdict(), baseline])))
+        if not has_intervals and not table.summed and math.isfinite(self.means[best]):
+            table.report.notes.append(f"No model's own loss has an interval: {table.why_no_interval(best)}.")
+        if table.dataset.grouped:
+            parts += by_group(view, [table.groups(model) for model in range(len(names))], names, summed=table.summed)
+        return [*parts, table.writer.every_row(table.rows)] if view.every_row else parts
 
+    def verdict(self) -> list[str]:
+        names, (first, second, *_) = self.names, self.order
+        if math.isinf(self.means[first]):
+            return ["Every loss is infinite, so none is best."]
+        judged: dict[str, list[str]] = {}
+        for model in self.order[1:]:
+            judged.setdefault(self.judgement(model), []).append(names[model])
+        templates = {
+            _WORSE: "{0} is better than {1}, by more than chance would explain.",
+            _TOO_CLOSE: "The data cannot tell {0} and {1} apart: the paired interval includes 0.",
+            _TOO_FEW: (
+                f"{{0}} has the lowest loss, but with a sample below {SMALLEST_SAMPLE} the data cannot tell the "
+                "models apart."
+            ),
+        }
+        sentences = [
+            template.format(names[first], listed(judged[key], 6))
+            for key, template in templates.items()
+            if key in judged
+        ]
+        accuracy = [self.table.accuracy(model) or 0.0 for model in range(len(names))]
+        sharpest = max(self.order, key=accuracy.__getitem__)
+        if percent(accuracy[sharpest]) != percent(accuracy[first]):
+            rates = f"{percent(accuracy[sharpest])} against {percent(accuracy[first])}"
+            sentences.append(
+                f"Accuracy disagrees: {names[sharpest]} picks the right class more often ({rates}), but its "
+                "probabilities score worse."
+            )
+        elif accuracy[first] and math.isclose(accuracy[second], accuracy[first]) and self.gaps[second]:
+            sentences.append(
+                f"Accuracy is the same for {names[first]} and {names[second]}; the loss also sees how sure each was."
+            )
+        return sentences
 
-def _picture(table: Scoring, order: list[int]) -> list[Panel]:
-    unit, order = table.view.unit, order[:MOST_BARS]
-    names = [table.dataset.models[model] for model in order]
-
-    def in_unit(value: float | None, ends: tuple[float, float] | None) -> tuple[float, tuple[float, float] | None]:
-        return unit.of(math.inf if value is None else value), ends and (unit.of(ends[0]), unit.of(ends[1]))
-
-    losses = [in_unit(table.means[model].value, table.means[model].interval) for model in order]
-    gaps = [in_unit(*_difference(table, model, order[0])) for model in order]
-    return [
-        Panel("Mean loss, with 95% intervals", f"mean loss ({unit.name})", "", categories=names, intervals=losses),
-        Panel(
-            "Against the best, with paired 95% intervals",
-            f"extra loss a row ({unit.name})",
-            "",
-            categories=names,
-            intervals=gaps,
-        ),
-    ]
+    def picture(self) -> list[Panel]:
+        table, unit, shown = self.table, self.view.unit, self.order[:MOST_BARS]
+        names = [self.names[model] for model in shown]
+        losses = [(unit.of(float(self.means[model])), table.in_unit(table.interval(model))) for model in shown]
+        gaps = [
+            (
+                unit.of(float(np.nan_to_num(self.gaps[model], nan=np.inf, posinf=np.inf))),
+                table.in_unit(self.paired[model]),
+            )
+            for model in shown
+        ]
+        return [
+            Panel("Mean loss, with 95% intervals", f"mean loss ({unit.name})", "", categories=names, intervals=losses),
+            Panel(
+                "Against the best, with paired 95% intervals",
+                f"extra loss a row ({unit.name})",
+                "",
+                categories=names,
+                intervals=gaps,
+            ),
+        ]

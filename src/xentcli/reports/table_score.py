@@ -7,11 +7,11 @@ from xentcli.document import Equation, Facts, Grid, Paragraph, Part, Report
 from xentcli.reports import expect, picture
 from xentcli.reports.by_class import class_figures, class_grids
 from xentcli.reports.formulas import KL
-from xentcli.reports.groups import add_groups, groups_grid
+from xentcli.reports.groups import add_groups, by_group
 from xentcli.reports.rows import division
 from xentcli.reports.scoring import Scoring
 from xentcli.reports.view import percent
-from xentcli.stats import pictures, scores
+from xentcli.stats import calibration, pictures, scores
 from xentcli.stats.classification import outcomes
 from xentcli.stats.explanations import TRIALS
 from xentcli.text.names import counted
@@ -38,13 +38,13 @@ def finished(table: Scoring) -> Report:
             }
             for each in class_figures(totals[outcomes][0], dataset)
         ]
-    if dataset.grouped:
-        add_groups(report, view, totals[scores.groups][0], summed=table.summed)
+    if dataset.grouped and table.is_detailed:
+        add_groups(report, view, table.groups(0))
     if view.is_prose:
         report.parts += _parts(table)
     if view.plot:
         report.picture = [
-            picture.reliability_panel(totals[pictures.reliability], dataset.classes),
+            picture.reliability_panel(totals[calibration.bins], picture.binned(dataset)),
             picture.spread_panel(view, totals[pictures.spread], table.kind.noun, table.means[0].value),
         ]
     if view.expected:
@@ -73,7 +73,7 @@ def _parts(table: Scoring) -> list[Part]:
         answer, facts = Equation([f"Mean {noun}", *mean_steps], True), []
     parts: list[Part] = [answer, Facts(facts + _facts(table))]
     if dataset.grouped:
-        parts.append(groups_grid(view, table.totals[scores.groups], [noun], summed=dataset.conventions.summed))
+        parts += by_group(view, [table.groups(0)], [noun], summed=table.summed)
     parts += [*class_grids(view, dataset, picks, noun), _rows(table)]
     if picks.ties:
         tied = counted(picks.ties, "row")
@@ -81,6 +81,9 @@ def _parts(table: Scoring) -> list[Part]:
             f"The truth is a tie in {tied}: they count in the {noun} and the squared error, "
             "but not in accuracy or by class."
         )
+    is_judged = table.kind is not KL and dataset.plan.options.class_weights is None and not dataset.conventions.smooth
+    if is_judged and mean.weight and table.totals[calibration.glance].look_poor(mean.finite_mean):
+        parts.insert(2, Paragraph("Calibration looks poor: xent calibrate shows how, and what would mend it."))
     if table.kind is not KL and 0 < mean.value < 700:
         share = float(np.exp(-mean.value))
         parts.insert(2, Paragraph(f"On average (geometric), the model gives {percent(share)} to what really happens."))
@@ -89,14 +92,12 @@ def _parts(table: Scoring) -> list[Part]:
 
 def _facts(table: Scoring) -> list[tuple[str, str]]:
     view, mean, fields = table.view, table.means[0], table.report.fields
-    facts = []
-    if mean.interval:
-        as_if = (
-            f", taking the weighted rows as a sample of {float(mean.sample_size):,.0f}"
-            if table.dataset.weighted
-            else ""
-        )
-        facts.append(("95% interval", view.interval(mean.interval) + as_if))
+    interval, size = view.interval(ends := table.interval(0)), table.uncertainty.of_model(0).size[0]
+    if np.isnan(ends).any():
+        interval = f"none: {table.why_no_interval(0)}"
+    elif table.dataset.clustered or table.dataset.weighted:
+        interval += f", from {'clusters' if table.dataset.clustered else 'weighted rows'} worth {size:,.0f} equal ones"
+    facts = [("95% interval", interval)]
     own, others = table.truth_entropy, _other_divergences(table)
     if table.kind is KL:
         facts.append(

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import numpy as np
 
 from xentcli.core.arrays import Array, largest
 from xentcli.core.conventions import Conventions
-from xentcli.core.distribution import Clipped, Distribution, Logits
+from xentcli.core.distribution import Clipped, Distribution, Logits, Tempered
 from xentcli.core.exact import to_floats
 from xentcli.document import Column, Equation, Formula, Grid, Part, Row
 from xentcli.reports.view import MOST_ROWS, View
@@ -26,6 +26,10 @@ class Term:
     summed: Array | None = None  # the values, if the column adds up
     write: Callable[[float], str] = str
     total: float | None = None  # the measure's own sum, where that is more exact than adding the terms
+    bars: Array | None = None
+
+    def with_bars(self) -> "Term":
+        return replace(self, bars=self.summed)
 
 
 def amounts(view: View, name: str, nats: Array, total: float | None = None, *, summed: bool = True) -> Term:
@@ -61,7 +65,7 @@ def terms_grid(
     terms: list[Term],
     weight: Array,
     *,
-    bars: Array | None = None,
+    marked: int | None = None,
     title: str = "",
 ) -> Grid:
     """Past twenty rows, those of most `weight`, and one line for the rest."""
@@ -84,8 +88,9 @@ def terms_grid(
     if len(shown) <= MOST_ROWS:
         rows = [*rows, *([sums(rest, shown)] if rest else [])]
     footer = [sums("sum", None)] if any(term.summed is not None for term in terms) else []
-    columns = [Column(heading, is_text=True), *(Column(term.name) for term in terms)]
-    return Grid(columns, rows, footer, title, () if bars is None else scaled(bars[shown]))
+    columns = [Column(heading, is_text=True)]
+    columns += [Column(term.name, bars=() if term.bars is None else scaled(term.bars[shown])) for term in terms]
+    return Grid(columns, rows, footer, title, marked=np.flatnonzero(shown == marked).tolist())
 
 
 def answer(view: View, symbol: str, nats: float, exact: str | None, *working: str, is_answer: bool = True) -> Equation:
@@ -139,9 +144,9 @@ def softmax_grid(
         inputs(view, "z", given),
         inputs(view, "(z − max)/T" if cooled else "z − max", shifted),
         Term("exp of that", lambda i: view.probability(powers[i], shifted[i]), powers, view.number),
-        probabilities(view, f"{symbol} = exp / sum", logits),
+        probabilities(view, f"{symbol} = exp / sum", logits).with_bars(),
     ]
-    return terms_grid(view, "class", names, terms, logits.p[0], bars=logits.p[0], title=title)
+    return terms_grid(view, "class", names, terms, logits.p[0], title=title)
 
 
 def logit_step(
@@ -155,6 +160,12 @@ def logit_step(
 ) -> list[Part]:
     """How logits became probabilities, if they did."""
     base = distribution.base if isinstance(distribution, Clipped) else distribution
+    if isinstance(base, Tempered):
+        logs, title = (
+            base.before.log_p[0],
+            f"Softmax at temperature {view.given(conventions.temperature)}{owner}, of z = ln {symbol}",
+        )
+        return [softmax_grid(view, names, logs, base, title=title, cooled=True, symbol=symbol)]
     if not conventions.are_logs:
         return []
     if conventions.binary or conventions.scale == "logprobs":
@@ -169,7 +180,13 @@ def logit_step(
     assert isinstance(base, Logits)
     return [
         softmax_grid(
-            view, names, given, base, title=f"Softmax turns the logits{owner} into probabilities", symbol=symbol
+            view,
+            names,
+            given,
+            base,
+            title=f"Softmax turns the logits{owner} into probabilities",
+            cooled=conventions.temperature != 1,
+            symbol=symbol,
         )
     ]
 

@@ -18,8 +18,8 @@ _MOST_COUNTS = 6
 
 
 def add_tree(report: Report, table: DecisionTable, tree: Tree, view: View) -> None:
-    def nodes() -> Iterator[tuple[int, bool, dict[str, Any]]]:
-        for depth, node, parent, last in tree.walk():
+    def nodes() -> Iterator[tuple[int, dict[str, Any]]]:
+        for depth, node, parent in tree.walk():
             level, fields = tree.levels[depth], dict[str, Any]()
             if depth:
                 above = tree.levels[depth - 1]
@@ -32,7 +32,7 @@ def add_tree(report: Report, table: DecisionTable, tree: Tree, view: View) -> No
             if level.feature[node] != LEAF:
                 fields |= {"feature": tree.features[level.feature[node]].name, "gain": view.unit.of(level.gain[node])}
                 fields |= {"threshold": level.threshold[node]} if math.isfinite(level.threshold[node]) else {}
-            yield depth, last, fields
+            yield depth, fields
 
     def described(fields: dict[str, Any]) -> str:
         start = f"{fields['branch']} → " if "branch" in fields else ""
@@ -45,9 +45,9 @@ def add_tree(report: Report, table: DecisionTable, tree: Tree, view: View) -> No
     def chunks() -> Iterator[list[Any]]:
         walk = nodes()
         while some := list(islice(walk, 10_000)):
-            texts = ([fields.get(key, "") for *_, fields in some] for key in ("branch", "feature", "class"))
-            numbers = [(fields.get("gain"), sum(fields["counts"].values())) for *_, fields in some]
-            yield [np.array([depth for depth, *_ in some]), *texts, np.array(numbers, float)]
+            texts = ([fields.get(key, "") for _, fields in some] for key in ("branch", "feature", "class"))
+            numbers = [(fields.get("gain"), sum(fields["counts"].values())) for _, fields in some]
+            yield [np.array([depth for depth, _ in some]), *texts, np.array(numbers, float)]
 
     leaves = sum(level.feature.count(LEAF) for level in tree.levels)
     size = f"{counted(leaves, 'leaf', 'leaves')} and depth {len(tree.levels) - 1}"
@@ -56,7 +56,7 @@ def add_tree(report: Report, table: DecisionTable, tree: Tree, view: View) -> No
             f"The ID3 tree has {size}. Each question shows its gain in {view.unit.name}, "
             f"and each leaf its counts of {table.target}."
         ),
-        Outline((depth, last, described(fields)) for depth, last, fields in nodes()),
+        Outline((depth, described(fields)) for depth, fields in nodes()),
     ]
-    report.fields["tree"] = Nested((depth, fields) for depth, _, fields in nodes())
+    report.fields["tree"] = Nested(nodes())
     report.records = Records(["depth", "branch", "feature", "class", "information_gain", "count"], chunks())

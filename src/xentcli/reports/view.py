@@ -27,11 +27,13 @@ class View:
     plot: bool = False
     gradient: bool = False
     expected: Expected | None = None
+    fail_above: float | None = None
+    fail_if_worse: bool = False
     stream: Callable[[Sequence[str]], RowStream] | None = None  # given a header, where -q and CSV rows go at once
 
     @property
     def has_check(self) -> bool:
-        return self.expected is not None
+        return self.expected is not None or self.fail_above is not None or self.fail_if_worse
 
     @property
     def is_prose(self) -> bool:
@@ -83,8 +85,8 @@ class View:
         """The answer in the chosen unit, and in nats and bits."""
         return [self.amount(nats, unit) for unit in dict.fromkeys((self.unit, NATS, BITS))]
 
-    def interval(self, ends: tuple[float, float] | None) -> str:
-        return "–" if ends is None else f"{self.info(ends[0])} to {self.info(ends[1])}"
+    def interval(self, ends: Array) -> str:
+        return "–" if np.isnan(ends).any() else f"{self.info(float(ends[0]))} to {self.info(float(ends[1]))}"
 
     def given(self, value: Fraction | float) -> str:
         """An input, written as it was typed if that is short."""

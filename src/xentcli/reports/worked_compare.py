@@ -16,7 +16,7 @@ from xentcli.read.dataset import Dataset
 from xentcli.reports import slopes, terms, worked_pair
 from xentcli.reports.formulas import CROSS_ENTROPY
 from xentcli.reports.picture import bar_panel
-from xentcli.reports.results import if_known, set_results, standing
+from xentcli.reports.results import gate_exactly, if_known, set_results, standing
 from xentcli.reports.rows import RowValues, row_name
 from xentcli.reports.view import View, chance
 from xentcli.stats import scores
@@ -41,6 +41,7 @@ def of_one_truth(dataset: Dataset, view: View) -> Report:
         extra |= {"gradient": plain[0].tolist(), "quadratic_gradient": quadratic[0].tolist()}
     set_results(report, names, view.unit.of(values), extras, always_list=True)
     report.fields["best"] = names[order[0]]
+    gate_exactly(report, view, names, values)
     if view.is_prose:
         if len(names) <= _MOST_SIDE_BY_SIDE or view.every_row:
             report.parts.append(_terms(view, dataset, batch, values))
@@ -52,6 +53,7 @@ def of_one_truth(dataset: Dataset, view: View) -> Report:
             shown, rest = terms.leading(view, -values, ranked=True)
             workings = [terms.written_out(view, truth, batch.predictions[i], most=2) for i in shown]
             ranking = _ranking(view, [names[i] for i in shown], workings, values[shown], "Best first")
+            ranking.marked = [0] * math.isfinite(best)
             ranking.footer = [[rest, *[""] * (len(ranking.columns) - 1)]] if rest else []
             report.parts.append(ranking)
         report.parts.append(Paragraph(" ".join(_verdict(view, dataset, batch, values, order))))
@@ -78,8 +80,11 @@ def _terms(view: View, dataset: Dataset, batch: Batch, values: Array) -> Grid:
             terms.amounts(view, f"−p·{view.log} q", parts, value),
         ]
         weight += parts + prediction.p[0] * 1e-9
-    bars = batch.predictions[0].p[0] if len(values) == 1 else None
-    return terms.terms_grid(view, "class", dataset.classes, columns, weight, bars=bars)
+    if len(values) == 1:
+        columns[1] = columns[1].with_bars()
+    return terms.terms_grid(
+        view, "class", dataset.classes, columns, weight, marked=worked_pair.certain_class(batch.truth)
+    )
 
 
 def _ranking(view: View, names: Sequence[str], workings: Sequence[str], values: Array, title: str) -> Grid:
@@ -89,7 +94,8 @@ def _ranking(view: View, names: Sequence[str], workings: Sequence[str], values: 
         for name, working, value in zip(names, workings, values.tolist())
     ]
     columns = [Column("", is_text=True), Column("H(P,Q)"), *(Column(unit.name) for unit in units)]
-    return Grid(columns, rows, title=title, bars=terms.scaled(values))
+    columns[2].bars = terms.scaled(values)
+    return Grid(columns, rows, title=title)
 
 
 def _top_class(p: Array) -> int | None:
@@ -177,9 +183,9 @@ def _accuracy_remark(
 
 def of_many_rows(dataset: Dataset, view: View) -> Report:
     """A table too long to set side by side, whose every row is a model."""
-    if view.gradient:
+    if view.gradient or view.fail_if_worse:
         raise UsageError(
-            "--gradient sets a few predictions side by side, and this table has too many.", "Give it fewer rows."
+            "That option sets a few predictions side by side, and this table has too many.", "Give it fewer rows."
         )
     report = Report(
         CROSS_ENTROPY.name, view.unit.name, [CROSS_ENTROPY.formula(view, yes_no=dataset.conventions.binary)]

@@ -97,20 +97,15 @@ def cross_entropy(dataset: Dataset, view: View) -> Report:
             terms.amounts(view, f"−{log} q", -prediction.log_p[0], summed=False),
             terms.amounts(view, f"−p·{log} q", parts, value),
         ]
-        if true is None:
+        if true is not None:
+            columns[1] = columns[1].with_bars()
+        else:
             columns += [
                 terms.amounts(view, f"= −p·{log} p", measures.entropy_terms(truth)[0], own),
                 terms.amounts(view, f"+ p·{log}(p/q)", measures.kl_terms(truth, prediction)[0], extra),
             ]
         report.parts += [
-            terms.terms_grid(
-                view,
-                "class",
-                dataset.classes,
-                columns,
-                parts + prediction.p[0] * 1e-9,
-                bars=None if true is None else prediction.p[0],
-            ),
+            terms.terms_grid(view, "class", dataset.classes, columns, parts + prediction.p[0] * 1e-9, marked=true),
             terms.answer(view, "H(P,Q)", value, exact, terms.written_out(view, truth, prediction)),
             Equation(["H(P,Q)", "entropy H(P) + KL(P‖Q)", f"{view.info(own)} + {view.info(extra)}"]),
             _infinite(dataset, truth, prediction)

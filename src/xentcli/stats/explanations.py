@@ -29,6 +29,7 @@ class Trial:
     batch: Batch
     conventions: Conventions
     sorted_order: Array | None = None  # each class's place in sorted order, if that is another order
+    class_weights: Array | None = None
 
     @property
     def truth(self) -> Distribution:
@@ -145,6 +146,39 @@ def _clipped_then_rescaled(trial: Trial) -> Array:
     return trial.value(Weights(trial.prediction.p.clip(1e-6, 1 - 1e-6)))
 
 
+def _with_epsilon_in_the_log(trial: Trial) -> Array | None:
+    """In float32, where 1 − ε rounds, and so a sure and wrong no loses less than a sure and wrong yes."""
+    if not trial.conventions.binary or trial.measure != "xent":
+        return None
+    epsilon = np.float32(1e-7)
+    yes = trial.prediction.p[:, 1].astype(np.float32).clip(epsilon, 1 - epsilon)
+    padded = np.column_stack((1 - yes + epsilon, yes + epsilon)).astype(float)
+    return trial.value(Explicit(padded, np.log(padded)))
+
+
+def _each_term_weighed(trial: Trial) -> Array | None:
+    """Each class's term has its own class's weight. The mean then multiplies by the row's, so that is divided out."""
+    if (
+        trial.class_weights is None
+        or trial.measure != "xent"
+        or isinstance(trial.truth, Labels)
+        or trial.batch.questions > 1
+    ):
+        return None
+    smooth, truth = float(trial.conventions.smooth), trial.truth
+    if smooth == 1:
+        return None
+    own = row_sums((truth.p - smooth / truth.classes) / (1 - smooth) * trial.class_weights)
+    return row_sums(measures.cross_entropy_terms(truth, trial.prediction) * trial.class_weights) / own
+
+
+def _jensen_shannon(trial: Trial, *, root_in: Unit | None = None) -> Array | None:
+    if trial.measure != "kl":
+        return None
+    nats = measures.jensen_shannon(trial.truth, trial.prediction)
+    return nats if root_in is None else np.sqrt(root_in.of(nats))
+
+
 def _log_floored(trial: Trial) -> Array:
     return trial.value(Explicit(trial.prediction.p, trial.prediction.log_p.clip(-100)))
 
@@ -152,6 +186,10 @@ def _log_floored(trial: Trial) -> Array:
 _KERAS, _KAGGLE = "clipping at 1e-7, as Keras does", "clipping at 1e-15, as Kaggle does"
 _SKLEARN = "clipping at 2^-{}, as scikit-learn does in {}"
 
+_EACH_TERM = "class weights on each class's term of a smoothed or soft truth, as PyTorch has them, and not on the row"
+_JENSEN_SHANNON = "the Jensen–Shannon divergence in place of KL"
+_DISTANCE = "the Jensen–Shannon distance in place of KL: the square root of the divergence"
+_FLOAT32_DRIFT = 3e-5  # a running float32 sum over ten million rows, in batches of 32, is off by about this share
 # Each has what was done, how to get the same from xent, and the function that does it.
 CAUSES: list[tuple[str, str, Rows]] = [
     ("swapped arguments: the prediction taken as the truth", "--true and --pred exchanged", _two_sided(_swapped)),
@@ -168,11 +206,16 @@ CAUSES: list[tuple[str, str, Rows]] = [
     ("the categorical formula on yes/no probabilities: the terms for no are missing", "", _yes_terms_only),
     ("columns taken to be in sorted label order, as scikit-learn does", "", _sorted_columns),
     ("no rescaling: the numbers used as given, though they do not sum to 1", "", _not_rescaled),
+    (_EACH_TERM, "", _each_term_weighed),
+    (_JENSEN_SHANNON, "", _jensen_shannon),
+    (f"{_DISTANCE} in nats, as scipy's jensenshannon gives it", "", partial(_jensen_shannon, root_in=NATS)),
+    (f"{_DISTANCE} in bits", "", partial(_jensen_shannon, root_in=BITS)),
     ("no clipping", "no --clip", _not_clipped),
     (_SKLEARN.format(52, "float64"), "--clip 2.220446049250313e-16", _clipped(2**-52)),
     (_SKLEARN.format(23, "float32"), "--clip 1.1920928955078125e-7", _clipped(2**-23)),
     (_KERAS, "--clip 1e-7", _clipped(1e-7)),
     (_KERAS, "", _clipped_yes(1e-7, np.float32)),
+    ("clipping at 1e-7 and adding 1e-7 inside the log, as Keras 2 does", "", _with_epsilon_in_the_log),
     (_KAGGLE, "--clip 1e-15", _clipped(1e-15)),
     (_KAGGLE, "", _clipped_yes(1e-15, float)),
     ("clipping at 1e-6, as older mljar does", "--clip 1e-6", _clipped(1e-6)),
@@ -198,7 +241,10 @@ def try_causes(trial: Trial) -> dict[int, Outcome]:
 
 
 def _on_a_table(measure: str, scored: Scored) -> dict[int, Outcome]:
-    return try_causes(Trial(measure, scored.batch, scored.dataset.conventions, scored.dataset.sorted_order))
+    dataset = scored.dataset
+    return try_causes(
+        Trial(measure, scored.batch, dataset.conventions, dataset.sorted_order, dataset.builder.class_weights)
+    )
 
 
 TRIALS = {measure: partial(_on_a_table, measure) for measure in ("entropy", "xent", "kl")}
@@ -209,14 +255,20 @@ class Candidate:
     cause: str
     option: str
     value: float
+    is_in_nats: bool = True  # and so changes with the base
 
 
-def from_causes(outcomes: dict[int, Outcome], summed: bool) -> list[Candidate]:
-    return [
-        Candidate(*CAUSES[place][:2], outcome.mean.sum if summed else outcome.mean.value)
-        for place, outcome in sorted(outcomes.items())
-        if not outcome.undefined
-    ]
+def from_causes(outcomes: dict[int, Outcome], rows: int, *, summed: bool) -> list[Candidate]:
+    found = []
+    for place, outcome in sorted(outcomes.items()):
+        cause, option, _ = CAUSES[place]
+        if not outcome.undefined:
+            found.append(
+                Candidate(cause, option, outcome.mean.sum if summed else outcome.mean.value, _DISTANCE not in cause)
+            )
+            if cause == _EACH_TERM:  # given probabilities as its target, PyTorch divides by the rows
+                found.append(Candidate(f"{cause}; divided by the number of rows", "", outcome.mean.sum / rows))
+    return found
 
 
 def from_divisors(mean: Mean, rows: int, classes: int, questions: int, summed: bool) -> list[Candidate]:
@@ -260,16 +312,19 @@ def explanations(expected: Expected, nats: float, unit: Unit, candidates: Sequen
         for other, option in others.items()
     ]
     candidates = [*candidates, Candidate("a dropped minus sign", "", -nats)]
-    single += [replace(each, value=unit.of(each.value)) for each in candidates]
+    single += [replace(each, value=unit.of(each.value)) if each.is_in_nats else each for each in candidates]
     single.append(Candidate("the perplexity, which is e to the power of this in nats", "", float(np.exp(nats))))
     double = [
         Candidate(f"{each.cause}; and in {other.name}", each.option and f"{each.option} {option}", other.of(each.value))
         for other, option in others.items()
         for each in candidates
         # With few digits to match, so many pairs would offer a coincidence.
-        if expected.last_digit <= 1e-2 * abs(expected.value)
+        if each.is_in_nats and expected.last_digit <= 1e-2 * abs(expected.value)
     ]
     for group in (single, double):
         if found := {each.cause: each for each in reversed(group) if expected.matches(each.value)}:
             return sorted(found.values(), key=group.index)
+    if math.isclose(expected.value, unit.of(nats), rel_tol=_FLOAT32_DRIFT):
+        parts = f"{abs(expected.value / unit.of(nats) - 1) * 1e6:.2g} parts in a million"
+        return [Candidate(f"rounding in a float32 sum, which can account for its {parts}", "", expected.value)]
     return []

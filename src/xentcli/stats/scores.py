@@ -2,19 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
 from xentcli.core import measures, rules
 from xentcli.core.arrays import Array, largest
-from xentcli.core.batch import Batch, TextColumn
+from xentcli.core.batch import Batch, Positions, TextColumn
+from xentcli.core.counts import Counts
 from xentcli.core.distribution import Labels, Weights
 from xentcli.core.rules import check_total_weight
 from xentcli.core.tally import Leaders, Mean, Sums
 from xentcli.errors import XentError
 from xentcli.stats.one_pass import Scored
-from xentcli.text.names import category_key
 
 MAX_GROUPS = 100_000
 KEPT_ROWS = 20
@@ -57,22 +56,18 @@ class Groups(Sums[str]):
     def of(cls, batch: Batch, values: Array) -> "Groups":
         assert batch.groups is not None
         columns = [None, batch.weights, *finite_and_infinite(values, batch.weights)]
-        sums = Sums.by_index(batch.groups.codes, len(batch.groups.names), columns)
-        names = list(batch.groups.names)
-        codes, totals = sums.keys_and_sums()
-        groups = cls(names if len(codes) == len(names) else [names[code] for code in codes], totals)
-        return groups.within_limit() if len(codes) > MAX_GROUPS else groups
+        groups = cls(*Sums.by_name(batch.groups, columns).keys_and_sums())
+        return groups.within_limit() if len(batch.groups.names) > MAX_GROUPS else groups
 
     def __iadd__(self, other: "Groups") -> "Groups":
         return super().__iadd__(other).within_limit()
 
     def values(self, *, summed: bool) -> tuple[list[str], Array, Array]:
         """The groups' names, their rows and their values in nats; NaN for a group with no weight."""
-        merged = TextColumn(np.arange(len(self.position)), list(self.position)).merged(category_key)
-        rows, weight, total, infinite = (np.bincount(merged.codes, column) for column in self.sums.T)
+        rows, weight, total, infinite = self.sums.T
         check_total_weight(weight.sum())
         return (
-            list(merged.names),
+            list(self.position),
             rows.astype(np.int64),
             np.where(infinite > 0, np.inf, total if summed else total / weight),
         )
@@ -100,14 +95,10 @@ def means(scored: Scored) -> list[Mean]:
     return [Mean.of(values, scored.batch.weights) for values in scored.values]
 
 
-def means_and_spreads(scored: Scored) -> list[Mean]:
-    return [Mean.of(values, scored.batch.weights, spread=True) for values in scored.values]
-
-
-def differences(scored: Scored) -> dict[tuple[int, int], Mean]:
-    """Each later model's values minus each earlier one's."""
-    values, pairs = scored.values, combinations(range(len(scored.values)), 2)
-    return {(i, j): Mean.of(values[j] - values[i], scored.batch.weights, spread=True) for i, j in pairs}
+def newly_infinite(scored: Scored) -> Array:
+    """For each model, the rows that are infinite where the first model's are not."""
+    is_finite = _counted(scored, -scored.values[0]) > -np.inf
+    return np.array([np.count_nonzero(is_finite & (values == np.inf)) for values in scored.values])
 
 
 def groups(scored: Scored) -> list[Groups]:
@@ -182,3 +173,29 @@ def baseline(mass: Sums[int], questions: int) -> float:
     table[list(mass.position)] = mass.sums[:, 0]
     frequencies = Weights(table.reshape(-1, 2))
     return float(np.nansum(measures.entropy(frequencies) * frequencies.totals) / table.sum())
+
+
+def group_class_mass(scored: Scored) -> Counts:
+    """The weight of each class in each group. In a multi-label row, a class is 2·question + answer."""
+    batch, truth = scored.batch, scored.batch.truth
+    assert batch.groups is not None
+    if isinstance(truth, Labels) and batch.questions == 1:
+        return Counts([batch.groups, TextColumn(truth.index, Positions(truth.classes))], batch.weights)
+    weights = batch.question_weights
+    mass = (truth.p if weights is None else truth.p * weights[:, None]).reshape(batch.rows, -1)
+    rows, classes = np.nonzero(mass)
+    return Counts([batch.groups[rows], TextColumn(classes, Positions(mass.shape[1]))], mass[rows, classes])
+
+
+def group_entropies(scored: Scored) -> Groups:
+    return Groups.of(scored.batch, scored.batch.per_row(measures.entropy(scored.batch.truth)))
+
+
+def group_baselines(mass: Counts, names: list[str], questions: int) -> Array:
+    """`baseline` for each of the groups."""
+    (groups, classes), weights = mass.columns, mass.weights
+    question = np.array(list(classes.names), int)[classes.codes] // 2 if questions > 1 else 0
+    totals = np.bincount(asked := groups.codes * questions + question, weights)[asked]
+    losses = np.bincount(groups.codes, np.where(weights > 0, weights * np.log(totals / weights), 0), len(groups.names))
+    means = dict(zip(groups.names, losses / mass.margin(0)))
+    return np.array([means.get(name, np.nan) for name in names])

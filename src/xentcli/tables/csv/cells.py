@@ -39,9 +39,10 @@ def _positions(bits: Array) -> Array:
         occupied = np.flatnonzero(bits != 0)
         lone = bits.take(occupied)
         if not (lone & (below := lone - 1)).any():
-            positions = occupied.astype(np.int32)
+            positions: Array = occupied.astype(np.int32)
             positions <<= 3
-            return np.bitwise_or(positions, np.bitwise_count(below), out=positions)
+            positions |= np.bitwise_count(below)
+            return positions
     return np.flatnonzero(np.unpackbits(bits, bitorder="little").view(bool)).astype(np.int32)
 
 
