@@ -187,12 +187,19 @@ def _split_working(found: _Findings) -> list[Part]:
         "miscalibration": ("+ miscalibration", "lost by stating wrong rates"),
     }
     rows = [
-        [name, view.info(getattr(log, key)), view.number(getattr(brier, key)), meaning]
+        [
+            name,
+            view.part(view.unit.of(getattr(log, key)), view.unit.of(log.uncertainty)),
+            view.part(getattr(brier, key), brier.uncertainty),
+            meaning,
+        ]
         for key, (name, meaning) in meanings.items()
     ]
     total = brier.uncertainty - brier.discrimination + brier.miscalibration
     columns = [Column("", is_text=True), Column("log loss"), Column("Brier"), Column("", is_text=True)]
-    chance = f"{view.info(log.chance_miscalibration)} (Brier {view.number(brier.chance_miscalibration)})"
+    chance = (
+        f"{view.info(log.chance_miscalibration)} (Brier {view.part(brier.chance_miscalibration, brier.uncertainty)})"
+    )
     return [
         Grid(
             columns,

@@ -65,6 +65,11 @@ class View:
             return str(round(value))
         return f"{value:.{self.digits}{'f' if self.smallest_fixed <= abs(value) < 1e9 else 'e'}}"
 
+    def part(self, value: float, whole: float) -> str:
+        """With the decimals of the whole that it adds up to, however small it is."""
+        is_hidden = 0 < abs(value) < self.smallest_fixed and whole >= 10 * self.smallest_fixed
+        return f"{value:.{self.digits}f}" if is_hidden else self.number(value)
+
     def numbers(self, values: Array, prefix: str = "") -> list[str]:
         """`number` for many at once."""
         texts = (f"{prefix}%.{self.digits}f\n" * len(values) % tuple(values.tolist())).splitlines()
