@@ -4,6 +4,7 @@ import mpmath
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import xentcli
 
@@ -67,3 +68,11 @@ def test_categories(xent):
     shares = mpmath.mpf(5) / 8, mpmath.mpf(3) / 8
     expected = float(-sum(each * mpmath.log(each, 2) for each in shares) - 0.5)
     assert [xent.value("gain", table), xentcli.information_gain(feature, target)] == pytest.approx([expected] * 2)
+
+
+def test_python_reads_and_refuses_as_the_command_does():
+    assert xentcli.entropy(pd.DataFrame({"p": [0.2, 0.3, 0.5]})) == pytest.approx(stats.entropy([0.2, 0.3, 0.5]))
+    with pytest.raises(xentcli.XentError, match="observations"):
+        xentcli.entropy([1, 0, 1, 1])
+    with pytest.raises(xentcli.XentError, match="order looks wrong"):
+        xentcli.log_loss([1, 2], pd.DataFrame([[0.8, 0.1, 0.1], [0.1, 0.8, 0.1]], columns=["cat", "dog", "bird"]))

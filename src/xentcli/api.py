@@ -74,10 +74,22 @@ def entropy(p: Numbers, *, base: float | None = None, logits: bool = False, norm
     array([0.    , 0.6931])
     """
     with _in_python_terms("logits", "normalize"):
-        matrix = Matrix.of(p, "p")
+        matrix = Matrix.of(p, "p").downwards()
         counts = not logits and (rules.are_counts(matrix.array) or (normalize and bool(matrix.array.any())))
         if counts and not normalize and matrix.array.size == 1 and matrix.array.max() > 1 and not matrix.is_named:
             raise XentError(f"{matrix.array.item()} alone is neither a probability nor a distribution.")
+        if (
+            counts
+            and not normalize
+            and not matrix.is_named
+            and not matrix.is_table
+            and rules.may_be_observations(matrix.array)
+        ):
+            raise XentError(
+                "These zeros and ones could be observations, or counts of outcomes.",
+                "For observations, give their counts.",
+                [Fix("they are counts", {"normalize": True})],
+            )
         conventions = conventions_of(logits, normalize or counts, binary=matrix.width == 1 and not counts)
         nats = _gathered(
             lambda block: measures.entropy(matrix.distribution(block, conventions)), matrix, matrix.row_shape
@@ -128,7 +140,7 @@ def softmax(z: Numbers, *, temperature: float = 1) -> NDArray[np.float64]:
     array([0.659 , 0.2424, 0.0986])
     """
     with _in_python_terms():
-        scores = Matrix.of(z, "z")
+        scores = Matrix.of(z, "z").downwards()
         divisor = arrays.number_between("temperature", temperature, 0)
 
         def probabilities(block: slice) -> Array:

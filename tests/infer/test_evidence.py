@@ -6,6 +6,7 @@ import mpmath
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special
 
 FILES = "xent --true a.csv --pred b.csv"
 
@@ -36,6 +37,11 @@ def stdin_for(xent, table):
 USUAL = loss(0.8, 0.6)
 TWENTY = ",".join(f"p{i}" for i in range(20))
 ANSWERED = {
+    "a class named Average": ("xent", "label,good,bad,Average / good,.8,.1,.1 / Average,.3,.1,.6", USUAL),
+    "pandas' margin": ("entropy", "colour,count / red,10 / blue,30 / All,40", entropy(1, 3)),
+    "a total on top": ("entropy", "colour,count / Total,40 / red,10 / blue,30", entropy(1, 3)),
+    "a letter after digits": ("xent --odds", "FTR,B365H,B365D,B365A / H,2,4,4 / A,2,4,4", loss(0.5, 0.25)),
+    "two distributions": ("xent a.csv b.csv", ["w,p / a,.5 / b,.5", "w,p / b,.2 / a,.8"], loss(0.2, 0.8)),
     "label is the pick": ("xent", "label,p,gold / 1,.8,1 / 1,.6,0", loss(0.8, 0.4)),
     "values name the classes": ("xent", "class,a,b,kind / a,.8,.2,a / a,.6,.4,b", loss(0.8, 0.4)),
     "a label beside its code": ("xent", "label,name,b,a / 0,a,.2,.8 / 1,b,.6,.4", USUAL),
@@ -72,6 +78,23 @@ ANSWERED = {
 }
 # The first offer, and the value that it leads to.
 ASKED = {
+    "no in a model's name": ("xent", "y,p_no_calib / 1,.8 / 0,.4", "--positive 1", USUAL),
+    "a label cut short": ("xent", "y,p_pos / positive,.8 / positive,.6", "--positive positive", USUAL),
+    "a model's name for a label": ("xent", "y,prob_xgb / fraud,.8 / fraud,.6", "--positive fraud", USUAL),
+    "y is a coordinate": ("xent --pred-col xg", "x,y,goal,xg / .1,.3,1,.8 / .9,.2,0,.4", "--true-col goal", USUAL),
+    "named for logits": ("xent", "y,logit / 1,0.5 / 0,0.5 / 1,0.5", "--logits", loss(*special.expit([0.5, -0.5, 0.5]))),
+    "counted rows": ("xent", "y,p,count / 1,.8,3 / 0,.4,1", "--weight-col count", loss(0.8, 0.8, 0.8, 0.6)),
+    "results with draws": ("xent", "result,elo / 1,.8 / 0,.4 / .5,.5", "--true-col result", loss(0.8, 0.6, 0.5)),
+    "several labels": (FILES, ["id,a,b / 1,1,1 / 2,0,0", "id,a,b / 1,.8,.6 / 2,.2,.4"], "--binary", USUAL),
+    "observed and expected": (
+        "xent",
+        "x,observed,expected / a,20,80 / b,30,20",
+        "--normalize",
+        loss(*[0.8] * 2, *[0.2] * 3),
+    ),
+    "a question with no rows": ("xent --binary", "label,a,b,c / a,.8,.4,.2 / b,.4,.8,.4", "--pred-col a,b,c", USUAL),
+    "falling outcomes": ("entropy", "stars,reviews / 3,40 / 2,10 / 1,30", "--col reviews", entropy(4, 1, 3)),
+    "uniq -c": ("entropy", "  40 1 /   10 2 /   30 3", "--col 1 --normalize", entropy(4, 1, 3)),
     "inverted positions": ("xent", "y,fraud,fine / 1,.8,.2 / 0,.4,.6", "--classes 1,0", USUAL),
     "labels from 1": ("xent", "y,p / 2,.8 / 1,.4", "--positive 2", USUAL),
     "the rarer word is the yes": ("xent", "y,p / a,.8 / z,.4", "--positive a", USUAL),
@@ -91,6 +114,18 @@ ASKED = {
     "a column of counts": ("gain --nats", "f,t,n / a,y,1 / b,n,3", "--weight-col n", entropy(1, 3)),
 }
 REFUSED = {
+    "a shuffled index on one side": (FILES, ["y / 1 / 0", ",p / 1,.2 / 0,.9"], "at random"),
+    "keys spelled differently": (FILES, ["image,y / a.png,1 / b.png,0", "file,p / b,.2 / a,.9"], "at random"),
+    "a usual name beside the submission's": (
+        FILES,
+        ["id,Survived,Class / 1,1,0 / 2,0,1", "id,Survived / 1,.9 / 2,.2"],
+        "--true-col Survived",
+    ),
+    "a feature beside hard picks": ("xent", "y,pred,age / 1,1,.2 / 0,0,.7 / 1,1,.9 / 0,0,.3", "hard predictions"),
+    "the true class's probability": ("xent", "y,p_true_class / 1,.8 / 0,.6", "selfinfo"),
+    "the sum of every class": ("xent", "label,a,b,c / a,60,30,10 / b,20,50,30", "adds up to 100"),
+    "sizes of groups": ("gain", "sky,play,0 / sun,no,30 / sun,yes,2 / rain,yes,40 / rain,no,1", "may count the rows"),
+    "a count in the middle": ("gain", "sky,count,play / sun,30,no / sun,2,yes / rain,40,yes", "may count the rows"),
     "a metric": ("xent", "target,acc / 0,1 / 1,1 / 1,0", "acc"),
     "dummies alone": ("xent", "y,is_0,is_1 / 0,1,0 / 1,0,1", "nothing but 0 and 1"),
     "predictions alone": ("xent", ".9,.1 / .2,.8 / .6,.4", "--true"),
@@ -197,3 +232,31 @@ def test_what_only_the_last_rows_show_is_refused(xent):
 def test_a_row_of_unknown_value_goes_down_every_branch_by_its_share(xent):
     tree = xent.json("gain --tree --skip-missing", lines("f,t / a,y / a,y / a,y / b,n / ?,n"))["tree"]
     assert [each["counts"] for each in tree["children"]] == [{"y": 3, "n": 0.75}, {"n": 1.25}]
+
+
+@pytest.mark.parametrize("option", ["", "--pred-col 'pred_*'"])
+def test_numbered_models(xent, option):
+    found = xent.values(f"compare {option}", lines("y,pred_0,pred_1 / 1,.8,.9 / 0,.4,.3"))
+    assert found == pytest.approx([USUAL, loss(0.9, 0.7)])
+
+
+def test_no_model_is_dropped(xent):
+    assert xent.values("compare", lines("y,a_0,a_1,b / 1,.2,.8,.9 / 0,.6,.4,.3")) == pytest.approx(
+        [USUAL, loss(0.9, 0.7)]
+    )
+    late = "y,a,b\n" + "1,.8,\n" * 12_000 + "0,.4,.3\n1,.8,.9\n"
+    assert xent.values("compare --skip-missing", late) == pytest.approx([USUAL, loss(0.9, 0.7)])
+
+
+@pytest.mark.parametrize("table", ["y,prob / 1,90 / 0,10 / 1,75", "y,pred,confidence / 1,1,.9 / 0,0,.9 / 1,0,.6"])
+def test_nothing_is_offered_that_would_force_the_numbers_through(xent, table):
+    assert xent.offers("xent", lines(table)) == []
+
+
+def test_parquet_files_joined_end_to_end(xent):
+    parts = [pd.DataFrame({"y": [1, 0], "p": each}).to_parquet() for each in ([0.9, 0.2], [0.3, 0.6])]
+    assert "several Parquet files" in xent.refusal("xent", b"".join(parts))
+
+
+def test_a_skipped_target_is_no_class(xent):
+    assert "2 classes" in xent.text("gain --skip-missing", lines("x,y / a,yes / b,no / a,yes / b,?"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from xentcli.core.arrays import Array, row_sums
+from xentcli.core.arrays import Array, compact, row_sums
 from xentcli.core.distribution import Distribution
 from xentcli.core.tally import Rescaling, Tally
 
@@ -32,6 +32,11 @@ class TextColumn:
     def where(self, test: Callable[[str], object]) -> Array:
         """For each row, whether its text passes a test."""
         return np.array([bool(test(name)) for name in self.names], bool).take(self.codes)
+
+    def compacted(self) -> "TextColumn":
+        """Without the names that no row has."""
+        used, codes = compact(self.codes, len(self.names))
+        return self if len(used) == len(self.names) else TextColumn(codes, TextColumn(used, self.names).tolist())
 
     def respelled(self, spelling: Callable[[str], str]) -> "TextColumn":
         return TextColumn(self.codes, list(map(spelling, self.names)))

@@ -20,6 +20,7 @@ def other_readings(given: Array, row: int, *, truth: bool, separate: bool = Fals
     are_logs = high <= 0 and (separate or abs(row_sums(np.exp(values)) - 1).max() < 0.05)
     are_whole = bool((values == np.floor(values)).all())
     are_answers = low >= 0 and high <= 1 and not separate
+    is_a_slip = separate and not is_set and high < 1.01
     scores = "the truth is raw scores too" if truth else "they are raw scores, as a network gives them"
     logits = Fix(scores, {"true_logits" if truth else "logits": True})
     normalize = Fix("they are counts or weights, to be rescaled", {"normalize": True})
@@ -28,7 +29,7 @@ def other_readings(given: Array, row: int, *, truth: bool, separate: bool = Fals
         (are_answers and are_whole and high == 1, binary),
         (are_odds and not truth and not are_whole, Fix("they are decimal odds", {"odds": True})),
         (are_logs and not truth, Fix("they are natural logs of probabilities", {"logprobs": True})),
-        (low >= 0 and high < np.inf and totals.min() > 0, normalize),
+        (low >= 0 and high < np.inf and totals.min() > 0 and not is_a_slip, normalize),
         (are_odds and not truth and are_whole, Fix("they are decimal odds", {"odds": True})),
         (are_answers and not are_whole, binary),
         (low < 0 or high > 1 or not (truth or are_whole), logits),

@@ -62,6 +62,11 @@ def are_counts(values: Array) -> bool:
     return all_whole(values) and bool(values.any() if values.shape[-1:] > (1,) else values.all())
 
 
+def may_be_observations(counts: Array) -> bool:
+    """Both zeros and ones, that are no distribution."""
+    return bool(counts.min() == 0 and counts.max() == 1 and counts.sum() > 1)
+
+
 def distribution(values: Array, conventions: Conventions, *, truth: bool = False) -> Distribution:
     """Validate a matrix with one distribution a row; under `binary`, one yes/no question an entry."""
     check_class_count(values.shape[1])

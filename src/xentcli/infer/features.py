@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from xentcli.core.counts import combinations
 from xentcli.core.rules import all_whole
 from xentcli.core.splits import MOST_CATEGORIES
 from xentcli.errors import Fix, UsageError, XentError
@@ -17,7 +18,21 @@ from xentcli.text.names import listed, quoted
 from xentcli.text.vectors import STDIN
 
 _MOST_COUNTED_NUMBERS = 100  # a column with more distinct numbers is kept as numbers, not counted by its texts
-_WEIGHT_NAMES = COUNT_NAMES | {"n", "p", "prob", "probability", "num", "number", "cnt", "total", "weight", "share"}
+_COUNTS = frozenset({"count", "counts", "n", "freq"})
+_WEIGHT_NAMES = COUNT_NAMES | {
+    "n",
+    "p",
+    "prob",
+    "probability",
+    "num",
+    "number",
+    "cnt",
+    "total",
+    "weight",
+    "share",
+    "size",
+    "0",
+}
 
 
 def plan_features(options: Options) -> FeaturePlan:
@@ -109,6 +124,24 @@ def _names_the_rows(column: Profile) -> bool:
 def _refuse_counts(columns: Profiles, options: Options) -> None:
     """A table of counts looks like a table of examples, and would give a plausible wrong gain."""
     first, last, rest, rows = columns[0], columns[-1], columns[1:], columns[0].preview.rows
+    for column in columns[:-1] if len(columns) > 2 else ():
+        others = (
+            [each.preview.text_column(each.index) for each in without(columns, [column])]
+            if column.key in _COUNTS
+            else []
+        )
+        if (
+            others
+            and column.is_whole
+            and len(combinations(others)[0][0]) == rows
+            and len(others) < rows
+            and all(len(each.names) < rows for each in others)
+        ):
+            fixes = [
+                Fix("each row stands for that many", {"weight_col": column.name}),
+                Fix("it is a column like any other", {"weight_col": "none"}),
+            ]
+            raise XentError(f"{described([column])} may count the rows.", fixes=fixes)
     if len(columns) < 3 or not last.is_number or last.span.low < 0:
         return
     names_branches = (first.is_text or first.is_whole) and first.is_distinct and not first.is_id

@@ -125,7 +125,12 @@ class DownwardSearch:
             fits = (one_a_model or is_pair) and not has_labels
         elif not summing_down([truth]):
             # For counts or a slip, an error about the sum says more than one about a label.
-            are_counts = bool(self.given and self.models) and all(
+            is_tally = (
+                truth.is_distinct
+                and len(predictions) == 1
+                and any(each.is_text and each.is_distinct for each in profiles(self.preview))
+            )
+            are_counts = (bool(self.given and self.models) or is_tally) and all(
                 each.is_whole and not each.is_certain for each in (truth, *predictions)
             )
             is_listed = (

@@ -29,11 +29,12 @@ def models_in(
             raise UsageError(f"--pred-col {choice} includes the truth's own column.", "Choose other columns.")
         if several and len(columns) > 1:
             sets = _split(
-                PredictionSearch(preview, options, known, among=columns), is_glob=bool(re.search(r"[*?[]", choice))
+                PredictionSearch(preview, options, known, among=columns, several=True),
+                is_glob=bool(re.search(r"[*?[]", choice)),
             )
         found += [(_title(each) if len(sets) > 1 else choice, each) for each in sets]
     if not options.pred_col:
-        sets = _inferred(PredictionSearch(preview, options, known), several=several)
+        sets = _inferred(PredictionSearch(preview, options, known, several=several), several=several)
         found = [(_title(each) if len(sets) > 1 else name, each) for each in sets]
     if not is_alone:
         found = [(f"{name}: {title}" if len(found) > 1 else name, each) for title, each in found]
@@ -43,6 +44,8 @@ def models_in(
 def _inferred(search: PredictionSearch, *, several: bool) -> list[Profiles]:
     preview, candidates = search.preview, search.candidates()
     models = [each.choice for each in leaders(candidates) if each.standing >= Standing.PLAUSIBLE]
+    if several and any(len(each) > 1 for each in models):  # a model's classes bear it out, whatever a rival is named
+        models = [each.choice for each in candidates if each.standing >= Standing.BORNE_OUT] or models
     if several and len(models) == 1:  # a comparison needs a rival, so a weaker claim will do
         models = [
             each.choice

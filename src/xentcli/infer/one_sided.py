@@ -105,7 +105,7 @@ def _refuse_doubtful_list(given: Vectors, options: Options) -> None:
         fixes = [Fix(f"{values[0]} equally likely outcomes", {"arguments": (f"uniform({values[0]})",)})]
         fixes += [Fix("a yes/no probability", {"arguments": (f"{values[0]}%",)})]
         raise XentError(f"{values[0]} alone is neither a probability nor a distribution.", fixes=fixes)
-    if set(values) == {0, 1} and values.sum() > 1 and not options.classes:
+    if rules.may_be_observations(values) and not options.classes:
         fixes = [Fix("they are the outcomes themselves", {"observed": True}), COUNTS]
         raise XentError("These zeros and ones could be observations, or counts of outcomes.", fixes=fixes)
 
@@ -145,6 +145,8 @@ def _from_table(preview: Preview, options: Options, kind: Kind) -> VectorList | 
         if len(values) and rules.all_whole(values) and values.min() >= 0:
             refuse_doubtful_counts(columns, values, options)
             are_counts = bool((row_sums(values) != 1).any())
+    if kind == "events" and options.normalize and len(columns) == 2 and all(each.is_whole for each in columns):
+        refuse_doubtful_counts(columns, numbers(columns), options)
     is_streamed = conventions.binary or (kind == "events" and not options.logits and not options.normalize)
     if options.columns or (selection(columns).is_one_column and not is_streamed):
         return _downwards(columns, options, kind)

@@ -8,13 +8,14 @@ from xentcli.core.counts import combinations
 from xentcli.errors import Fix
 from xentcli.infer.profiles import PICK_WORDS, Profile, Profiles, chosen, profiles, selection, without
 from xentcli.infer.truth import TruthSearch
+from xentcli.read.checks import BY_POSITION
 from xentcli.read.options import NONE, Options
 from xentcli.read.plan import Selection, Witness
 from xentcli.tables.preview import Preview
 from xentcli.text.names import id_key, is_named_id, label_key
 
-_BY_POSITION = Fix("the rows are in the same order all the same", {"id_col": NONE}, overrules=True)
 _MOST_COLUMNS = 20  # of each table, compared with those of another name
+_VALUES_OF_A_KEY = 10  # with fewer, two columns may be the truth and the model's pick
 _ROWS_TO_KNOW_LABELS = 20  # in fewer, a flag may have the truth's counts by chance
 
 
@@ -54,13 +55,32 @@ def witnesses_of(
             if _are_namesakes(one, other) and not _is_index(one):
                 agree = (are_keys and one.is_text) or _hold_the_same(one, other)
             else:
-                agree = are_keys and (_are_in_step(one, other) or _checksum(one) == _checksum(other))
+                are_parts_of_keys = (
+                    _could_be_a_key(one) and len(one.texts) >= _VALUES_OF_A_KEY and _could_be_a_key(other)
+                )
+                agree = (are_keys and _are_in_step(one, other)) or (
+                    (are_keys or are_parts_of_keys) and _checksum(one) == _checksum(other)
+                )
             if agree:
                 key = Fix("pair the rows on that", {"id_col": "=".join(dict.fromkeys((one.name, other.name)))})
-                yield Witness(selection([one]), selection([other]), [key, _BY_POSITION] if are_keys else [_BY_POSITION])
+                yield Witness(selection([one]), selection([other]), [key, BY_POSITION] if are_keys else [BY_POSITION])
         for other in spare:
             if truth and _is_a_copy(other, truth, TruthSearch(table, options)):
-                yield Witness(selection([truth]), selection([other]), [_BY_POSITION])
+                yield Witness(selection([truth]), selection([other]), [BY_POSITION])
+
+
+def unmatched_keys(tables: Sequence[Preview], used: Profiles) -> list[Selection]:
+    """What may identify the rows, though nothing pairs on it: a column in each table, or a shuffled index in one."""
+    spare = [[each for each in _spare(table, used) if _could_be_a_key(each)] for table in tables]
+    if all(spare) and not all(_is_fresh(own[0]) for own in spare):
+        return [selection(own[:1]) for own in spare]
+    return [selection([each]) for own in spare for each in own if each.is_id and each.is_whole and not each.is_rising][
+        :1
+    ]
+
+
+def _could_be_a_key(column: Profile) -> bool:
+    return (column.is_text or column.is_whole) and (column.is_id or not column.is_certain) and len(column.texts) > 1
 
 
 def _spare(table: Preview, used: Profiles) -> Profiles:

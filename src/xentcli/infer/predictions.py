@@ -19,6 +19,7 @@ from xentcli.infer.profiles import (
     described,
     free_columns,
     in_order,
+    numbers,
     spelled,
     where,
     without,
@@ -49,7 +50,10 @@ class Known:
 
 
 class PredictionSearch:
-    def __init__(self, preview: Preview, options: Options, known: Known, *, among: Profiles | None = None) -> None:
+    def __init__(
+        self, preview: Preview, options: Options, known: Known, *, among: Profiles | None = None, several: bool = False
+    ) -> None:
+        self.several = several
         self.preview, self.options, self.known, self.conventions = preview, options, known, options.conventions
         labels = (*known.labels, *(options.class_names or ()))
         self.labels = {loose_key(label) for label in labels if label.isalpha() or not is_missing(label)}
@@ -189,9 +193,22 @@ class PredictionSearch:
     def _misfits(self) -> Iterator[Prediction]:
         """Columns named for the labels, whose rows do not add up."""
         for classes, others in named_for_labels([each for each in self.numbers if not each.is_certain], self.labels):
-            if not classes[0].is_feature and not classes[0].says(SERIES_WORDS):
-                standing = Standing.MISFIT if self._is_on_another_scale(classes[0]) else Standing.BORNE_OUT
-                yield self.candidate(classes if len(classes) > 1 else in_order(classes + others), standing)
+            if classes[0].is_feature or classes[0].says(SERIES_WORDS) or self._are_models(classes):
+                continue
+            standing = Standing.MISFIT if self._is_on_another_scale(classes[0]) else Standing.BORNE_OUT
+            # A class may have no rows yet. No sum tells it from another fraction among yes/no questions, so ask.
+            kind = classes[0].is_fraction, classes[0].is_whole
+            alike = [each for each in others if (each.is_fraction, each.is_whole) == kind and not each.is_extra]
+            yield self.candidate(in_order(classes + (alike if len(classes) > 1 else others)), standing)
+            if alike and len(classes) > 1 and self.conventions.binary:
+                yield self.candidate(classes, standing)
+
+    def _are_models(self, columns: Profiles) -> bool:
+        """Models of one yes/no truth rise and fall together, as its two classes cannot."""
+        if not (self.several and self.is_yes_no and len(columns) > 1 and all(each.is_fraction for each in columns)):
+            return False
+        values = numbers(columns[:2])
+        return len(values) > 1 and bool(np.cov(values.T)[0, 1] > 0)
 
     def _lone_columns(self, columns: Profiles, summing: list[Prediction]) -> Iterator[Prediction]:
         """One probability of yes a row."""
@@ -200,7 +217,8 @@ class PredictionSearch:
             columns = [
                 each
                 for each in columns
-                if self._is_named(each) and not any(_repeats(each, own.choice) for own in summing)
+                if (self._is_named(each) or self._is_a_rival(each))
+                and not any(_repeats(each, own.choice) for own in summing)
             ]
         within = set(where(columns, are_fractions(self._probabilities(columns))))
         # Beside other fractions, a column that lies within [0, 1] for a few rows may as well be a logit.
@@ -208,13 +226,18 @@ class PredictionSearch:
             not (each in within or each.is_whole or each.is_extra) for each in columns
         )
         vary = any(each.span.low < each.span.high for each in within) and self.preview.rows > 2
-        has_named = any(map(self._is_named, within))
+        has_named = bool(summing) or any(map(self._is_named, within))
         for column in columns if self.is_yes_no or len(columns) < 50 else ():
             is_named = self._is_named(column)
             if column not in within:
                 yield from [self.candidate([column], Standing.PLAUSIBLE)] if is_named and self.is_yes_no else []
             elif doubt := self._doubt(column):
-                yield self.candidate([column], Standing.ASK, doubt)
+                is_evident = any(len(each.texts) > 1 for each in self.hard_picks) and column.says(CONFIDENCE_WORDS)
+                yield (
+                    Candidate([column], Standing.ASK, None, doubt)
+                    if is_evident
+                    else self.candidate([column], Standing.ASK, doubt)
+                )
             elif column.is_bookkeeping and not is_named:
                 yield from (
                     [self.candidate([column], Standing.PLAUSIBLE if len(within) == 1 else Standing.ASK)]
@@ -227,8 +250,30 @@ class PredictionSearch:
                 )
             elif is_named or (has_named and self._foretells(column, within)):
                 yield self.candidate([column], Standing.NAMED)
+            elif self._disagrees_with_the_picks(column):
+                yield self.candidate([column], Standing.ASK, self._refusals()[0].doubt)
             else:
                 yield self.candidate([column], Standing.ASK if may_be_logit else Standing.PLAUSIBLE)
+
+    def _is_a_rival(self, column: Profile) -> bool:
+        return (
+            self.several
+            and self.is_yes_no
+            and column.is_fraction
+            and not column.is_extra
+            and self._foretells(column, set())
+        )
+
+    def _disagrees_with_the_picks(self, column: Profile) -> bool:
+        """A model's own probability has a threshold that tells its two picks apart."""
+        picks = [each for each in self.hard_picks if each.says(PICK_WORDS) and len(each.texts) == 2]
+        values = cells([column])[:, 0]
+        for pick in picks:
+            is_first = self.preview.text_column(pick.index).codes == 0
+            first, second = values[is_first], values[~is_first]
+            if not (first.min() < second.max() and second.min() < first.max()):
+                return False
+        return bool(picks)
 
     def _is_named(self, column: Profile) -> bool:
         """As a prediction, for a label or, as in a Kaggle submission, after the truth's column."""
@@ -240,6 +285,8 @@ class PredictionSearch:
     def _doubt(self, column: Profile) -> str:
         """The confidence in the picked class is never below a half, though the pick varies."""
         preview, says_so = self.preview, column.says(CONFIDENCE_WORDS)
+        if self.known.width != 0 and column.says({"true", "correct", "gold"}) and column.says({"class", "label"}):
+            return f"{described([column])} is named as the probability of the true class, whose loss selfinfo gives."
         if self.conventions.are_logs or not (says_so or self.hard_picks):
             return ""
         if not says_so or self.is_yes_no:
@@ -290,6 +337,16 @@ class PredictionSearch:
             plain = [each for each in plain if not each.is_whole] or [each for each in plain if not each.is_certain]
         if not plain or any(each.choice == plain for each in others):
             return []
+        if (
+            self.known.width != 0
+            and all(each.is_fraction and each.says(SCALE_WORDS["logits"]) for each in plain)
+            and self.conventions.scale != "logits"
+        ):
+            doubt = f"{described(plain)} is named for logits, but could be probabilities."
+            return [
+                Candidate(plain, Standing.ASK, Fix("they are logits", {"logits": True}), doubt),
+                self.candidate(plain, Standing.ASK),
+            ]
         return [
             self.candidate(plain, Standing.MISFIT if len(plain) >= max(len(self.labels), 2) else Standing.LAST_RESORT)
         ]

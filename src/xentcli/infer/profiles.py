@@ -14,7 +14,7 @@ from xentcli.read.options import NONE, Options
 from xentcli.read.plan import Selection
 from xentcli.tables.preview import Preview
 from xentcli.text.affixes import families
-from xentcli.text.names import PREDICTION_WORDS, TRUTH_NAMES, words
+from xentcli.text.names import PREDICTION_WORDS, TRUTH_NAMES, label_key, words
 
 HARD_PICK_WORDS = frozenset(
     {"pred", "preds", "predict", "predicted", "prediction", "predictions", "hat", "yhat", "ypred"}
@@ -85,8 +85,20 @@ class Profile:
         return self.is_whole and bool((np.diff(cells([self])[:, 0]) > 0).all())
 
     @property
+    def has_draws(self) -> bool:
+        """Results of 0 and 1, and some of a half."""
+        return self.is_fraction and set(map(label_key, self.texts[:4])) == {"0", "0.5", "1"}
+
+    @property
+    def is_consecutive(self) -> bool:
+        """Three or more whole numbers with no gap between them, in any order."""
+        return self.is_whole and self.is_distinct and 2 <= self.span.high - self.span.low == len(self.texts) - 1
+
+    @property
     def could_be_labels(self) -> bool:
-        return (self.is_text or self.is_whole) and (self.preview.rows < _ROWS_WITH_REPEATS or not self.is_distinct)
+        return (self.is_text or self.is_whole or self.has_draws) and (
+            self.preview.rows < _ROWS_WITH_REPEATS or not self.is_distinct
+        )
 
     @lazy
     def is_id(self) -> bool:

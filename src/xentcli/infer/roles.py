@@ -8,10 +8,11 @@ from xentcli.errors import Fix, XentError
 from xentcli.infer import layouts, typed
 from xentcli.infer.judge import Standing, leaders
 from xentcli.infer.models import models_in
-from xentcli.infer.pairing import keys_of, witnesses_of
+from xentcli.infer.pairing import keys_of, unmatched_keys, witnesses_of
 from xentcli.infer.picks import known_of
 from xentcli.infer.predictions import Known, PredictionSearch
 from xentcli.infer.profiles import (
+    COUNT_NAMES,
     WEIGHT_NAMES,
     Profiles,
     add_up_by_row,
@@ -20,6 +21,7 @@ from xentcli.infer.profiles import (
     number_columns,
     profiles,
     selection,
+    summing_down,
     without,
 )
 from xentcli.infer.truth import ENOUGH_ROWS, OFTEN_THE_PICK, TruthSearch
@@ -59,6 +61,9 @@ class Planner:
         if not all(preview.table.has(choice) for choice in (options.true_col, *options.pred_col) if choice):
             return False
         given = chosen(preview, options.true_col, "--true-col")
+        column = layouts.lone_column(preview, None, "", options)
+        if not given and column and (column.key in COUNT_NAMES or summing_down([column])):
+            return False  # it is one distribution, beside the names of its outcomes
         truths = [given] if given else [each.choice for each in TruthSearch(preview, options).candidates()[:3]]
         truths = [each for each in truths if given or not each[0].is_fraction]
         searches = (PredictionSearch(preview, options, known_of(truth, options)) for truth in truths)
@@ -209,12 +214,16 @@ class Planner:
             plan = replace(
                 plan, keys=keys, witnesses=[] if keys else list(witnesses_of(files, used, labelled, options))
             )
+            if not keys and not any(each.fixes[1:] for each in plan.witnesses) and options.id_col is None:
+                plan = replace(plan, unmatched_keys=unmatched_keys(files, used))
         naming = [] if plan.keys else self._row_names(files[0], used, has_truth=sides[0].preview is files[0])
         return replace(plan, row_names=selection(naming) if naming else None)
 
     def _even_weights(self, preview: Preview, used: Profiles) -> list[Selection]:
         spare = without(number_columns(preview, self.options), used) if self.options.weight_col is None else []
         weights = [each for each in spare if each.key in WEIGHT_NAMES and each.is_number]
+        if len(spare) == 1 and spare[0].key in ("count", "counts", "freq") and spare[0].is_whole:  # aggregated rows
+            weights = spare
         for column in weights:
             if column.span.low < column.span.high:
                 raise unsettled_weights(selection([column]))

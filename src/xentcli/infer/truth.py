@@ -103,7 +103,7 @@ class TruthSearch:
     @lazy
     def usually_named(self) -> Profiles:
         """The columns with a usual name for the truth that are not themselves a class."""
-        found = [each for each in self.columns if each.is_usual_truth]
+        found = [each for each in self.columns if each.is_usual_truth and not self._is_a_coordinate(each)]
         longer = [each for each in self.columns if _LABEL_NAMES.fullmatch(each.key) and each.could_be_labels]
         found += longer and without(longer, found, *self.dummies)
         if len(found) < 2 and "false" not in self.preview.keys:
@@ -119,11 +119,16 @@ class TruthSearch:
             found = without(found, without(fractions, summing_down(fractions))) or found
         return [each for each in found if each in self.free] or found
 
+    def _is_a_coordinate(self, column: Profile) -> bool:
+        """As y is in x,y,goal,xg."""
+        is_measured = column.key == "y" and "x" in self.preview.keys and column.is_number and not column.is_whole
+        return is_measured and any(each.is_certain for each in self.label_columns)
+
     @lazy
     def label_columns(self) -> Profiles:
         """Whatever else could hold labels."""
         plain = [each for each in self.free if not (each.is_id or each.is_bookkeeping or each.says(PICK_WORDS))]
-        return [each for each in plain if each.is_text or each.is_whole][:_MOST_LOOKED_AT]
+        return [each for each in plain if each.is_text or each.is_whole or each.has_draws][:_MOST_LOOKED_AT]
 
     @lazy
     def dummies(self) -> list[Profiles]:

@@ -34,6 +34,9 @@ class TruthFileSearch(TruthSearch):
             is_soft = any(each.is_fraction for each in shared)
             return (not is_soft and leaders(self._labels())) or [truth_candidate(shared, Standing.NAMED)]
         found = self._labels()
+        if leaders(found):
+            rivals = without(self._named_as_their_probability(left), *(each.choice for each in found))
+            found += [truth_candidate([each], Standing.NAMED) for each in rivals]
         return found if leaders(found) else list(self._vectors()) or self._unnamed(left)
 
     def _namesakes(self) -> Profiles:
@@ -47,7 +50,8 @@ class TruthFileSearch(TruthSearch):
         shared = [each for each in self.numbers if loose_key(each.name) in keys]
         if names and self.numbers and find_by_name([each.name for each in self.numbers], names):
             shared = self.numbers
-        return shared if len(shared) > 1 and (self.options.binary or add_up_by_row(shared, 0.9)) else []
+        are_answers = self.options.binary or all(each.is_certain for each in shared)
+        return shared if len(shared) > 1 and (are_answers or add_up_by_row(shared, 0.9)) else []
 
     def _vectors(self) -> Iterator[Truth]:
         sets = (
@@ -57,10 +61,13 @@ class TruthFileSearch(TruthSearch):
         )
         return (truth_candidate(columns, Standing.BORNE_OUT) for columns in sets or self.dummies)
 
-    def _unnamed(self, columns: Profiles) -> list[Truth]:
-        # A Kaggle submission names its one column of probabilities after the truth's.
+    def _named_as_their_probability(self, columns: Profiles) -> Profiles:
+        """A Kaggle submission names its one column of probabilities after the truth's."""
         their_fractions = [each.key for each in self.theirs if each.is_fraction]
-        namesakes = [each for each in columns if each.key and each.key in their_fractions and each.could_be_labels]
+        return [each for each in columns if each.key and each.key in their_fractions and each.could_be_labels]
+
+    def _unnamed(self, columns: Profiles) -> list[Truth]:
+        namesakes = self._named_as_their_probability(columns)
         own = [each for each in columns if not (each.key and each.key in self.predictions.keys)] or columns
         own = namesakes if len(namesakes) == 1 else [each for each in own if not each.is_bookkeeping] or own
         fitting = columns if len(columns) == 1 else self._fitting(own)

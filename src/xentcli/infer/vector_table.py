@@ -112,8 +112,8 @@ def refuse_doubtful_counts(columns: Profiles, values: Array, options: Options) -
                 f"{described(totals)} is the sum of the others in every row, so it may be a total.", fixes=fixes
             )
     elif len(preview.columns) == len(columns) == 2 and len(values) > 1:
-        if preview.table.has_header and not preview.has_default_header and columns[0].is_rising:
-            fixes = [Fix(f"it counts each value of {columns[0].name}", {"col": columns[1].name})]
+        if outcomes := _outcomes_beside_counts(columns):
+            fixes = [Fix(f"it counts each value of {outcomes[0].name}", {"col": without(columns, outcomes)[0].name})]
             fixes.append(Fix("each row is two counts", {"col": spelled(columns)}))
             raise XentError(
                 f"{described(columns)} could be outcomes and their counts, or two counts a row.", fixes=fixes
@@ -124,6 +124,14 @@ def refuse_doubtful_counts(columns: Profiles, values: Array, options: Options) -
             raise XentError(
                 problem, fixes=[Fix("decimal commas", {"delimiter": ";"}), Fix("two counts", {"normalize": True})]
             )
+
+
+def _outcomes_beside_counts(columns: Profiles) -> Profiles:
+    """The one of two columns that may list the outcomes: the first under a header, or the second as uniq -c has it."""
+    (first, second), preview = columns, columns[0].preview
+    if preview.table.has_header and not preview.has_default_header:
+        return [first] * (first.is_rising or first.is_consecutive)
+    return [second] * (second.is_rising and (second.is_consecutive or (second.is_certain and first.span.low >= 10)))
 
 
 def _refuse_lone_column(column: Profile, values: Array, options: Options) -> None:

@@ -9,13 +9,14 @@ import numpy as np
 
 from xentcli.core import rules
 from xentcli.core.arrays import Array
-from xentcli.core.batch import Positions, TextColumn
+from xentcli.core.batch import Batch, Positions, TextColumn
 from xentcli.core.conventions import Conventions
 from xentcli.core.distribution import Distribution, Labels
 from xentcli.core.gain import Cases
 from xentcli.core.splits import Feature, are_measurements
 from xentcli.errors import XentError, located
 from xentcli.read.arrays import NUMERIC_KINDS, Matrix, as_array, is_absent, lined_up, row_weights
+from xentcli.read.checks import ClassOrder
 from xentcli.read.classes import Classes, YesNoClasses, spelled_as_labels
 from xentcli.read.features import feature_of_texts, is_unknown
 from xentcli.text.names import caseless_category_key, label_key
@@ -40,6 +41,7 @@ class LabelledRows:
         self.weights = row_weights(weights, self.prediction.array.size // self.prediction.width)
         self.truth: Matrix | Distribution
         self.is_scored: Array | None = None
+        known = None
         if given.shape == self.prediction.array.shape and self.prediction.width > 1:  # one-hot or soft labels
             if ignore is not None or positive is not None:
                 raise XentError("ignore_label and positive need a label for each row, and these are vectors.")
@@ -54,10 +56,15 @@ class LabelledRows:
                     raise XentError("Every label is the one to ignore.")
                 # The ignored rows borrow a real label, so that each row keeps its number in any error.
                 given = np.where(self.is_scored.reshape(given.shape), given, given.flat[self.is_scored.argmax()])
-            self.truth = truth_from_labels(given, self.prediction, classes, positive)
+            self.truth, known = truth_from_labels(given, self.prediction, classes, positive)
         self.blocks = [
             each for each in self.prediction.blocks() if self.is_scored is None or self.is_scored[each].any()
         ]
+        if known and known.by_position and self.prediction.is_named and len(known.names) <= ClassOrder.MOST_CLASSES:
+            truth, prediction, _ = self.read(self.blocks[0])
+            order = ClassOrder(known, Positions(len(known.names)), "the columns of pred", is_named=True)
+            order.add(order.see({}, Batch(np.arange(truth.rows), truth, [prediction], [])))
+            order.finish()
 
     def read(self, block: slice) -> tuple[Distribution, Distribution, Array | None]:
         rows = np.arange(*block.indices(self.prediction.array.size // self.prediction.width))
@@ -92,7 +99,9 @@ def predictions_for(labels: Array, pred: Any) -> Matrix:
     return Matrix("pred", matrix.array[:, None], [name] if isinstance(name, str) else None)
 
 
-def truth_from_labels(labels: Array, pred: Matrix, classes: Sequence[object] | None, positive: object) -> Distribution:
+def truth_from_labels(
+    labels: Array, pred: Matrix, classes: Sequence[object] | None, positive: object
+) -> tuple[Distribution, Classes | None]:
     rows = math.prod(pred.row_shape)
     if labels.shape not in ((rows,), pred.row_shape, (*pred.row_shape, 1)) and not labels.size == rows == 1:
         problem = f"labels has shape {labels.shape}, but pred has {pred.array.shape}."
@@ -104,7 +113,7 @@ def truth_from_labels(labels: Array, pred: Matrix, classes: Sequence[object] | N
     if positive is not None and pred.width > 1:
         raise XentError(f"positive is for one probability a row, but pred has {count}.", "Name them with classes.")
     if given is None and positive is None and not pred.is_named and _are_positions(labels, count):
-        return Labels(labels.astype(np.intp, copy=False), count)
+        return Labels(labels.astype(np.intp, copy=False), count), None
     cells = text_column(labels, "labels")
     known: Classes
     if pred.width == 1:
@@ -119,11 +128,9 @@ def truth_from_labels(labels: Array, pred: Matrix, classes: Sequence[object] | N
     if values.dtype.kind == "f" and np.isnan(values).any():
         raise XentError(f"labels[{np.isnan(values).argmax()}] is missing.", "Leave such rows out.")
     known.final_notes()
-    return (
-        rules.distribution(values[:, None], Conventions(binary=True), truth=True)
-        if pred.width == 1
-        else Labels(values, count)
-    )
+    if pred.width == 1:
+        return rules.distribution(values[:, None], Conventions(binary=True), truth=True), known
+    return Labels(values, count), known
 
 
 def _are_positions(labels: Array, count: int) -> bool:

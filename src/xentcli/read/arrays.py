@@ -93,6 +93,11 @@ class Matrix:
         keys = values.axes[-1] if hasattr(values, "axes") else getattr(values, "columns", None)  # pandas, Polars
         return cls(title, as_numbers(as_array(values, title), title), keys)
 
+    def downwards(self) -> "Matrix":
+        """A table's only column is one vector, as it is in a file."""
+        is_one_column = self.keys is not None and self.array.ndim == 2 and self.width == 1 < len(self.array)
+        return Matrix(self.title, self.array[:, 0]) if is_one_column else self
+
     @property
     def width(self) -> int:
         return int(self.array.shape[-1]) if self.array.ndim else 1

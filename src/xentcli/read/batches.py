@@ -157,7 +157,12 @@ class BatchBuilder:
     def _distribution(self, side: int, values: Array, *, truth: bool) -> Distribution:
         conventions, alignment = self.plan.conventions, self.lineup.alignment
         if values.shape[1] == 1 and self.plan.truths and (self.plan.labels is not None or conventions.binary):
-            yes_no = rules.distribution(values, replace(conventions, binary=True), truth=truth)
+            try:
+                yes_no = rules.distribution(values, replace(conventions, binary=True), truth=truth)
+            except BadValue as bad:
+                if self.plan.labels is not None and values.min() >= 0 and 10 < values.max() <= 100:
+                    bad.fixes = []  # they are percentages, which any option would only force through
+                raise
             return yes_no if truth or alignment.places[side] == range(2) else _placed(yes_no, side, self.lineup)
         if self.plan.truths and self.questions == 1:
             conventions = replace(conventions, binary=False)  # two columns, beside a model with one

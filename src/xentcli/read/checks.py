@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from xentcli.core.arrays import Array, run_starts
+from xentcli.core.arrays import Array, row_sums, run_starts
 from xentcli.core.batch import Batch
-from xentcli.core.distribution import Labels
+from xentcli.core.distribution import Distribution, Labels
+from xentcli.core.splits import entropy_of_counts
 from xentcli.errors import Fix, XentError
 from xentcli.read.classes import Classes, YesNoClasses
 from xentcli.read.options import NONE
@@ -18,7 +19,9 @@ from xentcli.read.source import TRUTH, Frame, Source
 from xentcli.text.names import id_key, is_named_id, quoted
 
 Frames = dict[Source, Frame]
+BY_POSITION = Fix("the rows are in the same order all the same", {"id_col": NONE}, overrules=True)
 _SAME_NUMBER = 1e-6  # two files may round one number differently
+_ROWS_A_BATCH, _HEAVIEST_LOSS = 500, 30
 
 
 class Check:
@@ -143,21 +146,57 @@ class AreShards(Check):
         return XentError(problem, "" if len(fixes) > 1 else "For models, give each file to xent compare.", fixes)
 
 
+def _sample(batch: Batch) -> tuple[Distribution, Array]:
+    """Some rows' truth, and what the first model would lose on each class."""
+    rows = np.arange(0, batch.truth.rows, -(-batch.truth.rows // _ROWS_A_BATCH))
+    return batch.truth.take(rows), np.minimum(-batch.predictions[0].take(rows).log_p, _HEAVIEST_LOSS)
+
+
+class RowOrder(Check):
+    """Files with keys that could not be matched pair by position, unless that does no better than pairing at random."""
+
+    def __init__(self, keys: Sequence[Selection], classes: int) -> None:
+        self.keys, self.rows, self.own = keys, 0, np.zeros(2)
+        self.by_class = np.zeros((2, classes))  # the truth's mass, and the loss if that class were true
+
+    def see(self, frames: Frames, batch: Batch) -> tuple[Array, Array]:
+        truth, losses = _sample(batch)
+        return row_sums(truth.p * losses), np.array([truth.p.sum(axis=0), losses.sum(axis=0)])
+
+    def add(self, seen: tuple[Array, Array]) -> None:
+        losses, by_class = seen
+        self.rows += len(losses)
+        self.own += losses.sum(), losses @ losses
+        self.by_class += by_class
+
+    def finish(self) -> None:
+        (loss, square), (frequencies, losses) = self.own / self.rows, self.by_class / self.rows
+        error = math.sqrt(max(square - loss**2, 0) / self.rows)
+        baseline = entropy_of_counts(frequencies)
+        if baseline > 0 and loss > baseline and loss > frequencies @ losses - 3 * error * (self.rows >= 20):
+            keys = " and ".join(each.described() for each in self.keys)
+            problem = f"Paired by position, the rows fit no better than at random, and {keys} may give their order."
+            raise XentError(
+                problem, "Give both files one column of ids, spelled alike, or name it with --id-col.", [BY_POSITION]
+            )
+
+
 class ClassOrder(Check):
     """A reading that rests on position alone is refused if it loses to an even guess, and another order does not."""
 
     MOST_CLASSES = 100
-    _ROWS_A_BATCH, _HEAVIEST_LOSS = 500, 30
 
-    def __init__(self, classes: Classes, model: Selection, labels: Sequence[str], on_trial: bool) -> None:
-        self.classes, self.model, self.labels, self.on_trial = classes, model, labels, on_trial
+    def __init__(
+        self, classes: Classes, labels: Sequence[str], described: str, *, is_named: bool, on_trial: bool = False
+    ) -> None:
+        """`described` are the prediction's columns."""
+        self.classes, self.labels, self.described = classes, labels, described
+        self.is_named, self.on_trial = is_named, on_trial
         count = len(classes.names)
         self.sums = np.zeros((3, count, count))  # by true class and column: rows, their losses, and those squared
 
     def see(self, frames: Frames, batch: Batch) -> Array:
-        rows = np.arange(0, batch.rows, -(-batch.rows // self._ROWS_A_BATCH))
-        truth = batch.truth.take(rows)
-        losses = np.minimum(-batch.predictions[0].take(rows).log_p, self._HEAVIEST_LOSS)
+        truth, losses = _sample(batch)
         true = Labels(truth.mode, truth.classes).p.T
         return np.array([true @ values for values in (np.ones_like(losses), losses, losses**2)])
 
@@ -171,7 +210,7 @@ class ClassOrder(Check):
 
     def _likeliest_order(self) -> Array:
         """Each label in turn takes the free column that its rows give the most to."""
-        means = np.where(self.sums[0] > 0, self.sums[1] / self.sums[0], 2 * self._HEAVIEST_LOSS)
+        means = np.where(self.sums[0] > 0, self.sums[1] / self.sums[0], 2 * _HEAVIEST_LOSS)
         order = np.empty(len(means), np.intp)
         for _ in order:
             label, column = np.unravel_index(means.argmin(), means.shape)
@@ -183,9 +222,9 @@ class ClassOrder(Check):
         guess, (own, own_error) = math.log(len(positions)), self._loss(positions)
         frequencies = rows[rows > 0] / rows.sum()
         baseline = float(-frequencies @ np.log(frequencies))
-        # Selection with names of their own are doubted on little evidence; a bare list's order is a convention.
+        # Columns with names of their own are doubted on little evidence; a bare list's order is a convention.
         usual = [np.argsort(np.array(self.classes.names)), positions[::-1], np.roll(positions, 1)]
-        usual = usual if self.model.class_names or self.on_trial else []
+        usual = usual if self.is_named or self.on_trial else []
         rivals = []
         for order in [*usual, self._likeliest_order()]:
             loss, error = self._loss(order)
@@ -204,7 +243,11 @@ class ClassOrder(Check):
         if not self.on_trial:
             fixes.append(Fix("the order is right as it is", {"classes": ",".join(self.labels)}, overrules=True))
         problem = (
-            f"Only their order ties the truth to {self.model.described()}, and that order looks wrong: "
+            f"Only their order ties the truth to {self.described}, and that order looks wrong: "
             f"it loses about {own:.2f} nats a row, and another about {loss:.2f}."
         )
-        return XentError(problem, fixes=() if isinstance(self.classes, YesNoClasses) else fixes)
+        if not isinstance(self.classes, YesNoClasses):
+            return XentError(problem, fixes=fixes)
+        no, yes = self.classes.names
+        fixes = [Fix(f"it is the probability of {name}", {"positive": name}, overrules=True) for name in (no, yes)]
+        return XentError(f"{self.described} may be for {no} or for {yes}.", fixes=fixes * self.classes.is_guessed)

@@ -154,6 +154,7 @@ class YesNoClasses(Classes):
         self.soft = self.numeric and all(0 <= (cell_number(key) or 0) <= 1 for key in present)
         self.negatives: dict[str, str] | None = None  # under --positive, those seen so far
         self.positive_seen = False
+        self.is_guessed = False  # the yes is taken from the column's name, and no label has borne that out
         if positive is not None:
             self.soft, self.negatives = False, {}
             others = [spelling[key] for key in (present if self.numeric else spelling) if key != label_key(positive)]
@@ -173,6 +174,9 @@ class YesNoClasses(Classes):
         usual = ("0", "1") if self.soft else next((pair for pair in _PAIRS if keys <= set(pair)), None)
         known, pair = set(usual or keys), usual
         yes, is_sure = _named_label(column, known, usual)
+        self.is_guessed = yes is not None and yes not in known
+        if yes is not None and self.is_guessed and any(key.startswith(yes) for key in known):  # p_pos beside positive
+            known, is_sure = known | {yes}, False
         if yes is not None and len(known) <= 2:
             pair = next(iter(known - {yes}), f"not {spelling.get(yes, yes)}"), yes
         if pair is None or not is_sure:
@@ -232,6 +236,8 @@ def _named_label(column: str, keys: set[str], usual: tuple[str, str] | None) -> 
             affix_words = words(" ".join(affixes))
             negated = bool(affix_words & {"not", "non", "no"})
             vague = whole_number(key) is not None and affix_words and not affix_words & (PREDICTION_WORDS | {"class"})
+            if usual and key == usual[0] and words(affixes[1]) - PREDICTION_WORDS - {"class", "label"}:
+                return key, False  # p_no_calib is a model's name
             return key, not negated and (not vague or (usual is not None and key == usual[1]))
     if usual:  # p_not_fraud, beside labels of 0 and 1
         return (usual[0], False) if words(column) & {"not", "non"} else (None, True)

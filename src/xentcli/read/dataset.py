@@ -165,7 +165,14 @@ class Dataset:
             labels = (
                 Positions(count) if plan.labels is not None and lineup.classes.by_position else lineup.classes.names
             )
-            found.append(checks.ClassOrder(lineup.classes, plan.models[0], labels, plan.options.on_trial))
+            model, on_trial = plan.models[0], plan.options.on_trial
+            found.append(
+                checks.ClassOrder(
+                    lineup.classes, labels, model.described(), is_named=bool(model.class_names), on_trial=on_trial
+                )
+            )
+        if plan.unmatched_keys and is_read and count <= checks.ClassOrder.MOST_CLASSES:
+            found.append(checks.RowOrder(plan.unmatched_keys, count))
         return found
 
     def _roles(self) -> list[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Selection that each hold one vector, running down the table."""
+"""Columns that each hold one vector, running down the table."""
 
 import numpy as np
 
@@ -7,6 +7,7 @@ from xentcli.core.rules import check_class_count
 from xentcli.errors import XentError
 from xentcli.read.plan import Selection
 from xentcli.read.source import NAMES, Source, kept_rows
+from xentcli.text.names import TOTAL_NAMES, fold, quoted
 from xentcli.text.vectors import Vectors
 
 
@@ -30,6 +31,11 @@ def read_downwards(
     values, line_of = np.concatenate(parts).astype(float), np.concatenate(lines)
     if not len(values):
         raise XentError("No rows are left to score.", "Every row has a missing number.")
+
+    for row in [row for row in (0, len(names) - 1) if len(names) > 2 and fold(names[row]) in TOTAL_NAMES][:1]:
+        if np.allclose(2 * values[row], values.sum(axis=0), rtol=0.005):
+            notes.append(f"{table.place(line_of[row])}, the row named {quoted(names.pop(row))}, was left out.")
+            values, line_of = np.delete(values, row, 0), np.delete(line_of, row)
 
     def vector(place: int, column: int) -> Vectors:
         def origin(row: int, entry: int | None) -> str:

@@ -114,6 +114,8 @@ class FeatureReader:
         weights = self.source.weights(frame) if len(frame := frames[self.source]) else None
         if weights is not None:
             frame, weights = frame[np.flatnonzero(weights)], weights[weights > 0]
+        if adjustments.missing and len(frame):
+            frame.data[_TARGET] = frame.texts(_TARGET).compacted()
         return frame, weights, adjustments
 
     def _counted(self, read: Callable[[], Frame]) -> tuple[Frame, Array | None, Adjustments, list[Counts]]:

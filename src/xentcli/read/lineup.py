@@ -77,7 +77,10 @@ class Lineup:
         """Each model's classes are found from the labels, and the models then line up on those."""
         models, labels, options = self.plan.models, self.labels or (), self.plan.options
         own = [self._own_classes(model, labels) for model in models]
-        self.rests_on_position = own[0].by_position or (options.on_trial and bool(self.given or options.positive))
+        is_guessed = isinstance(own[0], YesNoClasses) and own[0].is_guessed
+        self.rests_on_position = (
+            own[0].by_position or is_guessed or (options.on_trial and bool(self.given or options.positive))
+        )
         if self.given or all(classes.by_position for classes in own):
             sides = [self._entries(model, is_truth=False) for model in models]
             sides = [replace(side, width=2, names=None) if side.width == 1 else side for side in sides]

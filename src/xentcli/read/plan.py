@@ -57,6 +57,7 @@ class Plan:
     labels: Sequence[str] | None = None  # those in the preview, if the truth is labels
     keys: Sequence[Selection] = ()  # each table's, if rows pair on them
     witnesses: Sequence[Witness] = ()
+    unmatched_keys: Sequence[Selection] = ()  # which cast doubt on a pairing by position
     even_weights: Sequence[Selection] = ()  # named as weights, and left out on condition that they never vary
     row_names: Selection | None = None
     first_row_is_truth: bool = False

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ from xentcli.tables.table import PREVIEW_BYTES, PREVIEW_ROWS, Block, Pending, Ta
 from xentcli.tables.typed_columns import TypedBlock
 
 _COLUMNS_AT_A_TIME = 64
+_BYTES_SEARCHED = 256 << 20  # for the end of one file and the start of another
 
 
 class ParquetTable(Table):
@@ -26,7 +28,7 @@ class ParquetTable(Table):
         super().__init__(stream.name)
         self.stream = stream
         with self._reading():
-            self.file = pq.ParquetFile(stream.seekable_file(), buffer_size=1 << 16, pre_buffer=False)
+            self.file = pq.ParquetFile(self._single(stream.seekable_file()), buffer_size=1 << 16, pre_buffer=False)
             self.pandas = PandasColumns(self.file.schema_arrow, self.file.metadata.num_rows)
             self.fields = self.pandas.with_index_first(list(_leaves(self.file.schema_arrow)))
             self.columns = list(map(self.pandas.name, self.fields))
@@ -36,6 +38,18 @@ class ParquetTable(Table):
             raise XentError(f"{self.name} has two columns of the same name.", "Rename one of them.")
         # Wide tables need more rows than their share, or each column's overhead takes over.
         self.block_rows = max(streams.BLOCK_BYTES // 4 // self.values_in_a_row, min(len(self.fields), 256), 1)
+
+    def _single(self, file: IO[bytes]) -> IO[bytes]:
+        """Files joined end to end would be read as one of them, with no error."""
+        for start in range(0, _BYTES_SEARCHED, streams.BLOCK_BYTES):
+            file.seek(start)
+            if b"\0PAR1PAR1\x15" in (data := file.read(streams.BLOCK_BYTES + 10)):
+                raise XentError(
+                    f"{self.name} is several Parquet files joined end to end.", "Give the files, or their folder."
+                )
+            if not data:
+                break
+        return file
 
     def _list_entries_in_a_row(self) -> int:
         """From a few rows. The file's metadata says too, but pyarrow aborts the process if that is damaged."""

@@ -110,7 +110,18 @@ class Preview:
         rows = min(block.rows, max(3, min(64, _CELLS_FOR_KINDS // len(self.columns))))
         cells = zip(*(block.row(row) for row in range(rows)))
         kinds = [self._kind(column) for column in cells]
-        return [self._kind(self.texts(i)[:200]) if kind == "empty" else kind for i, kind in enumerate(kinds)]
+        kinds = [self._kind(self.texts(i)[:200]) if kind == "empty" else kind for i, kind in enumerate(kinds)]
+        empty = tuple(i for i, kind in enumerate(kinds) if kind == "empty" and not self.is_id(i))
+
+        def are_empty(block: Block) -> Array:
+            are_empty: Array = np.all([block.texts(column).where(is_missing) for column in empty], axis=0)
+            return are_empty
+
+        while empty and not self.complete and not self.always(("empty", empty), are_empty):
+            for column in empty:
+                kinds[column] = self._kind(self.texts(column)[:200])
+            empty = tuple(column for column in empty if all(map(is_missing, self.texts(column))))
+        return kinds
 
     def _kind(self, cells: Sequence[str]) -> Kind:
         present = [cell for cell in cells if not is_missing(cell) and cell != "?"]

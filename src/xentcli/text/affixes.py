@@ -9,7 +9,7 @@ from xentcli.text.names import PREDICTION_WORDS, words
 
 Affixes = tuple[str, str]
 
-_BOUNDARY = re.compile(r"(?<=[_. :/=(\[-])|(?<=[^\W\d])(?=\d)|(?<=[a-z])(?=[A-Z])")
+_BOUNDARY = re.compile(r"(?<=[_. :/=(\[-])|(?<=[^\W\d])(?=\d)|(?<=[a-z\d])(?=[A-Z])")
 _SEPARATOR = re.compile(r"[_. :/-]")
 
 

@@ -12,6 +12,7 @@ TRUTH_NAMES = frozenset(
     {"label", "target", "truth", "true", "actual", "obs", "outcome", "class", "y", "y_true"}
     | {"labels", "targets", "ytrue", "true_label", "true_class", "ground_truth", "observed", "标签"}
 )
+TOTAL_NAMES = frozenset({"total", "totals", "grand total", "sum", "all", "合计", "总计"})
 NO_WORDS = frozenset({"no", "neg", "negative"})
 SCALE_WORDS = {
     "probabilities": frozenset({"p", "q", "pr", "prob", "probs", "proba", "probas", "probability", "probabilities"}),

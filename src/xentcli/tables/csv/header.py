@@ -34,6 +34,12 @@ def looks_like_header(first: Record, below: list[Record], dialect: Dialect) -> b
         return None if wholes == list(range(len(wholes))) else False
     if not cells[0]:
         return _counts_up(wholes) or _are_years(wholes)
+    if numbers == cells[-1:] == ["0"] and len(cells) > 2:  # as pandas names the sizes of groups
+        repeats = (
+            len(set(own := _column(below, column))) < len(own) and not _recurs(cell, column, below)
+            for column, cell in enumerate(cells[:-1])
+        )
+        return all(repeats)
     if len(wholes) < 2 or _recurs(cells[0], 0, below):
         return False
     return _numbers_are_names(wholes, below, dialect)
