@@ -13,8 +13,10 @@ from scipy.special import expit
 from xentcli.core.batch import Batch
 from xentcli.core.differences import Differences
 from xentcli.core.distribution import Labels, YesNo
+from xentcli.core.drift import Shift, drifted
 from xentcli.core.intervals import Samples
 from xentcli.core.temperature import Scores
+from xentcli.read.samples import shift_of_numbers
 from xentcli.stats.calibration import Bins, Residuals
 
 
@@ -95,6 +97,40 @@ def false_miscalibration(world, runs):
     return found / runs
 
 
+def false_drift(draw, rows, columns, runs):
+    """The share of runs in which any column of two samples of one population was said to have drifted."""
+    rng, found = np.random.default_rng(6), 0
+    for _ in range(runs):
+        found += any(drifted([draw(rng, *rows) for _ in range(columns)]))
+    return found / runs
+
+
+def categories(shares):
+    def draw(rng, before, after):
+        counts = np.array([rng.multinomial(rows, shares / shares.sum()) for rows in (before, after)], float)
+        return Shift("", [], *counts[:, counts.any(axis=0)])
+
+    return draw
+
+
+def measurements(zeros):
+    def draw(rng, before, after):
+        return shift_of_numbers(
+            "", *(rng.lognormal(size=rows) * (rng.random(rows) > zeros) for rows in (before, after)), 10
+        )
+
+    return draw
+
+
+POPULATIONS = {
+    "A measurement, 100 and 100 rows": (measurements(0), (100, 100), 1),
+    "A measurement that is mostly 0, 2,000 and 500 rows": (measurements(0.6), (2000, 500), 1),
+    "20 measurements, 300 and 300 rows": (measurements(0), (300, 300), 20),
+    "3 categories, 30 and 30 rows": (categories(np.array([6, 3, 1])), (30, 30), 1),
+    "1,000 equal categories, 6,000 and 6,000 rows": (categories(np.ones(1000)), (6000, 6000), 1),
+    "5,000 categories by Zipf's law, 50,000 and 2,000 rows": (categories(1 / np.arange(1, 5001)), (50_000, 2000), 1),
+    "50 columns of 30 categories, 200 and 200 rows": (categories(np.ones(30)), (200, 200), 50),
+}
 RARE = {"centre": -5, "spread": 1}
 WORLDS = {
     "Calibrated, 20 rows": World(20),
@@ -119,6 +155,9 @@ def main(runs):
     for name, world in WORLDS.items():
         if world.sureness == world.weight_of_yes == 1 and not world.are_documents:
             print(f"| {name} | {' | '.join(f'{rate:.1%}' for rate in false_miscalibration(world, runs))} |")
+    print("\n| One population | Drift found |\n|---|--:|")
+    for name, population in POPULATIONS.items():
+        print(f"| {name} | {false_drift(*population, runs):.1%} |")
 
 
 if __name__ == "__main__":

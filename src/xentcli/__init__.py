@@ -7,11 +7,14 @@ from xentcli.errors import XentError
 if TYPE_CHECKING:
     from xentcli.api import (
         cross_entropy,
+        drift,
         entropy,
         fit_temperature,
         information_gain,
+        jensen_shannon,
         kl_divergence,
         log_loss,
+        mutual_information,
         self_information,
         softmax,
     )
@@ -20,11 +23,14 @@ __version__ = "0.1.0"
 __all__ = [
     "XentError",
     "cross_entropy",
+    "drift",
     "entropy",
     "fit_temperature",
     "information_gain",
+    "jensen_shannon",
     "kl_divergence",
     "log_loss",
+    "mutual_information",
     "self_information",
     "softmax",
 ]

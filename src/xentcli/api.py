@@ -7,6 +7,7 @@ Answers are in nats unless `base` says otherwise.
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from xentcli.core import measures, rules
 from xentcli.core.arrays import Array
+from xentcli.core.conventions import Conventions
 from xentcli.core.distribution import Distribution
 from xentcli.core.splits import Split
 from xentcli.core.tally import Mean, merged
@@ -113,7 +115,7 @@ def cross_entropy(
     >>> cross_entropy([1, 0], [45, 0], logits=True)
     2.8625185805493937e-20
     """
-    return _two_sided(measures.cross_entropy, true, pred, base, logits, normalize, clip)
+    return _two_sided(measures.cross_entropy, true, pred, base, conventions_of(logits, normalize, clip))
 
 
 def kl_divergence(
@@ -124,13 +126,56 @@ def kl_divergence(
     logits: bool = False,
     normalize: bool = False,
     clip: float | None = None,
+    true_logits: bool = False,
 ) -> Result:
     """Σ p·log(p/q): the extra surprise from believing `pred`. It is never negative.
 
     >>> round(kl_divergence({"cat": 0.7, "dog": 0.3}, {"dog": 0.6, "cat": 0.4}), 4)
     0.1838
     """
-    return _two_sided(measures.kl_divergence, true, pred, base, logits, normalize, clip)
+    conventions = replace(conventions_of(logits, normalize, clip), true_logits=true_logits)
+    return _two_sided(measures.kl_divergence, true, pred, base, conventions, "true_logits")
+
+
+def jensen_shannon(
+    p: Numbers, q: Numbers, *, base: float | None = None, logits: bool = False, normalize: bool = False
+) -> Result:
+    """The mean KL of p and q from their midpoint. It is the divergence, whose square root is scipy's distance.
+
+    >>> jensen_shannon([1, 0], [0, 1], base=2)
+    1.0
+    """
+    return _two_sided(
+        measures.jensen_shannon, p, q, base, replace(conventions_of(logits, normalize), true_logits=logits)
+    )
+
+
+def mutual_information(
+    x: ArrayLike, y: ArrayLike | None = None, *, base: float | None = None, normalize: bool = False
+) -> float:
+    """I(X;Y), of a joint table of probabilities or counts, or of two sequences of observations.
+
+    >>> mutual_information([[0.5, 0], [0, 0.5]], base=2)
+    1.0
+    >>> mutual_information(["a", "a", "b", "b"], [0, 1, 0, 1])
+    0.0
+    """
+    from xentcli.read.array_samples import cross_table_of
+
+    with _in_python_terms("normalize"):
+        return unit_of(base).of(cross_table_of(x, y, normalize=normalize).joint.mutual_information)
+
+
+def drift(before: ArrayLike, after: ArrayLike, *, base: float | None = None, bins: int = 10) -> float:
+    """The Jensen–Shannon divergence between two raw samples of one column. Measurements are cut into `bins`.
+
+    >>> round(drift(["a", "a", "b", "b"], ["a", "a", "b", "c"]), 4)
+    0.1079
+    """
+    from xentcli.read.array_samples import shift_of
+
+    with _in_python_terms():
+        return unit_of(base).of(shift_of(before, after, bins).jensen_shannon)
 
 
 def softmax(z: Numbers, *, temperature: float = 1) -> NDArray[np.float64]:
@@ -233,13 +278,12 @@ def _two_sided(
     true: Numbers,
     pred: Numbers,
     base: float | None,
-    logits: bool,
-    normalize: bool,
-    clip: float | None,
+    stated: Conventions,
+    *keywords: str,
 ) -> Result:
-    with _in_python_terms("logits", "normalize"):
-        truth, prediction = arrays.lined_up(Matrix.of(true, "true"), Matrix.of(pred, "pred"), logits)
-        conventions = conventions_of(logits, normalize, clip, binary=truth.width == 1)
+    with _in_python_terms("logits", "normalize", *keywords):
+        truth, prediction = arrays.lined_up(Matrix.of(true, "true"), Matrix.of(pred, "pred"), stated)
+        conventions = replace(stated, binary=truth.width == 1)
 
         def rows(block: slice) -> Array:
             return measure(

@@ -25,6 +25,7 @@ class Column:
     min_width: int = 0  # for rows that are streamed, and so cannot be measured first
     bars: Sequence[float] = ()  # from 0 to 1, to draw beside this column's own numbers
     bar_starts: Sequence[float] = ()  # if not at 0
+    longest_bar: int = 20
 
 
 @dataclass(eq=False)
@@ -41,7 +42,7 @@ class Streamed:
 class Grid:
     columns: list[Column]
     rows: Iterable[Row]
-    footer: list[Row] = field(default_factory=list)
+    footer: Sequence[Row] = ()
     title: str = ""
     marked: Sequence[int] = ()  # the rows to pick out: the true class, or the winner
 
@@ -115,6 +116,8 @@ class Panel:
     points: list[tuple[float, float, str]] = field(default_factory=list)
     categories: Sequence[str] = ()  # down the side, for bars or intervals
     bars: list[tuple[str, Sequence[float]]] = field(default_factory=list)
+    spans: Sequence[tuple[float, float]] = ()  # a start and a length for each category
+    tree: Sequence[tuple[int, str, str]] = ()  # each node's depth, the branch that leads to it, and its text
     intervals: Sequence[tuple[float, Sequence[float] | None]] = ()
 
 

@@ -22,6 +22,12 @@ class Fix(NamedTuple):
         return ... in self.options.values()
 
 
+class Hint(str):
+    """A note about the command line, which a report for a document leaves out."""
+
+    __slots__ = ()
+
+
 class XentError(ValueError):
     """The input cannot be scored as it stands."""
 

@@ -89,7 +89,7 @@ def rounds_to(word, value):
         return abs(float(word[:-1]) - 100 * value) <= 0.0501
     if "/" in word:
         top, bottom = map(float, word.split("/"))
-        return math.isclose(top / bottom, value)
+        return bottom > 0 and math.isclose(top / bottom, value)
     digits, _, exponent = word.partition("e")
     last_place = int(exponent or 0) - max(len(digits.partition(".")[2]), 4)
     return float(word) == value or abs(float(word) - value) <= 0.501 * 10.0**last_place
@@ -126,7 +126,7 @@ def evaluate(step, **symbols):
     step = re.sub(r"(?<=[\d)]) ?(?=ln|lb|π)", "*", step)
     known = {"__builtins__": {}, "ln": math.log, "lb": math.log2, "π": math.pi, "e": math.e, "inf": math.inf}
     known |= symbols
-    if not step or not set(re.findall(r"(?<![\w.])[^\W\d]\w*", step)) <= set(known):
+    if not step or "…" in step or not set(re.findall(r"(?<![\w.])[^\W\d]\w*", step)) <= set(known):
         return None
     return float(eval(step, known))
 

@@ -157,3 +157,25 @@ def test_a_temperature_is_the_same_from_probabilities_and_logits(xent, scale):
 def test_under_true_logits_a_temperature_is_for_both_sides(xent):
     p, q = special.softmax(np.array([[3, 1, -1], [2, 2, 0]]) / 2, axis=1)
     assert xent.value("kl 3,1,-1 2,2,0 --true-logits --logits --temperature 2") == close(stats.entropy(p, q))
+
+
+def test_probabilities_of_0_and_1(xent):
+    assert xent.json("calibrate", "y,p\n1,0\n0,.2\n1,.7\n0,.6\n")["miscalibration"] == "inf"
+    assert read(xent, "calibrate --binary", "y,p\n1,1\n0,0\n").saying("no temperature changes")
+    assert "nothing to fit" in xent.refusal("calibrate --binary -q", "y,p\n1,0\n0,1\n")
+
+
+def test_each_question_is_tested_by_itself(xent):
+    xent.write("true.csv", as_csv(a=Y, b=1 - Y))
+    xent.write("pred.csv", as_csv(a=special.expit(HONEST + 1), b=special.expit(-HONEST - 1)))
+    found = xent.json("calibrate true.csv pred.csv --binary")["biased_classes"]
+    assert {each["name"]: each["observed"] for each in found} == pytest.approx({"a": Y.mean(), "b": 1 - Y.mean()})
+
+
+def test_repeats_in_a_cluster_do_not_narrow_a_bin(xent):
+    plain, repeated = (
+        as_csv(y=np.tile(Y[:30], n), p=np.tile(TOO_SURE[:30], n), doc=np.tile(range(30), n)) for n in (1, 50)
+    )
+    bins = xent.json("calibrate", plain)["bins"], xent.json("calibrate --cluster doc", repeated)["bins"]
+    for one, other in zip(*bins):
+        assert not one["rows"] or other["interval"] == close(one["interval"])

@@ -114,3 +114,12 @@ def test_against_one_truth_any_worse_value_fails(xent):
     assert xent.run("compare --true 1 --pred 0.8 --pred 0.79 --fail-if-worse").code == 3
     assert xent.run("compare --true 1 --pred 0.8 --pred 0.8 --fail-if-worse").code == 0
     assert "second model" in xent.refusal("compare --true 1 --pred 0.8 --fail-if-worse", code=2)
+
+
+def test_a_sample_with_no_positives_cannot_favour_the_surer_model(xent):
+    table = "y,a,b\n" + "0,.001,.01\n" * 200
+    assert "cannot tell" in xent.json("compare --fail-if-worse", table)["verdict"]
+
+
+def test_an_empty_cluster_is_missing(xent):
+    assert "line 3" in xent.refusal("xent --cluster doc", "y,p,doc\n1,.9,a\n0,.2,\n")

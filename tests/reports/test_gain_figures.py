@@ -86,7 +86,7 @@ def test_the_working(xent, option, unit, weighted):
     assert (target["count"], target["p"]) == (cells(counts), cells(counts / totals.sum()))
     assert target["−p·"] == cells(special.entr(counts / totals.sum()) / unit)
     assert (target.total["count"], target.total["−p·"]) == (shows(totals.sum()), shows(stats.entropy(totals) / unit))
-    assert report.saying("H(D)") == comes_to(stats.entropy(totals))
+    assert report.saying("H(D)") == comes_to(stats.entropy(totals), unit)
     for feature in FEATURES:
         split, table = Split(days, feature), report.table(feature, "share")
         assert sorted(table.names) == sorted(split.counts.index)

@@ -127,20 +127,20 @@ def test_many_classes_are_cut_to_the_largest_terms(xent, command):
     assert (terms.rest["p·"], terms.total["p·"]) == (shows(np.delete(parts, top).sum()), shows(parts.sum()))
     assert read(xent, f"{arguments} --all").table("class")["p·"] == cells(parts)
     if command != "kl":
-        first, second = sorted(highest(p, 2))
+        first, second, *_ = sorted(highest(p, 4))
         assert report.answer == shows(-p[first], q[first], p[second], q[second], parts.sum())
 
 
 @pytest.mark.parametrize("command", ["xent", "kl"])
 def test_the_picture_has_the_truth_beside_the_prediction(xent, command):
-    (panel,) = panels(xent, f"{command} {PAIR}")
+    panel, *_ = panels(xent, f"{command} {PAIR}")
     assert (list(panel.categories), bars(panel)) == (CLASSES, close([P, Q]))
     assert [name for name, _ in panel.bars] == [names("P"), names("Q")]
 
 
 def test_a_cut_picture_keeps_the_classes_that_are_large_on_either_side(xent):
     p, q = np.random.default_rng(7).dirichlet(np.ones(30), 2)
-    (panel,) = panels(xent, f"kl {typed(p)} {typed(q)}")
+    panel, _ = panels(xent, f"kl {typed(p)} {typed(q)}")
     top = highest(np.maximum(p, q), len(panel.categories))
     assert (list(panel.categories), bars(panel)) == (cells(top), close([p[top], q[top]]))
 

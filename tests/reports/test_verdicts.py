@@ -63,10 +63,11 @@ def test_groups_have_a_line_each_in_csv(xent):
 @pytest.mark.parametrize(
     ("a", "b", "said"),
     [
-        ([0.9, 0.8, 0.85, 0.9, 0.8], [0.6, 0.55, 0.6, 0.65, 0.55], "a is better than b"),
+        ([0.9, 0.8, 0.85] * 6, [0.6, 0.55, 0.6] * 6, "a is better than b"),
+        ([0.9, 0.8, 0.85, 0.9, 0.8], [0.6, 0.55, 0.6, 0.65, 0.55], "a few wrong picks more"),
         ([0.9, 0.6, 0.9, 0.6, 0.9], [0.6, 0.9, 0.6, 0.9, 0.7], "cannot tell a and b apart"),
         ([0.99, 0.99, 0.99, 0.99, 0.45], [0.55] * 5, "Accuracy disagrees: b"),
-        ([0.9, 0.8], [0.6, 0.7], "cannot tell the models apart"),
+        ([0.9, 0.8], [0.6, 0.7], "it takes 4 equal rows"),
         ([0.9] * 5, [0.9] * 4 + [0], "a is better than b"),
     ],
 )

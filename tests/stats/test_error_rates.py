@@ -39,3 +39,8 @@ def test_equal_groups_seldom_stand_out():
 
 def test_an_honest_model_is_seldom_called_miscalibrated():
     assert simulated.false_miscalibration(simulated.World(300), 400).max() < 0.083
+
+
+@pytest.mark.parametrize("name", simulated.POPULATIONS)
+def test_one_population_seldom_drifts(name):
+    assert simulated.false_drift(*simulated.POPULATIONS[name], 80) < 0.124

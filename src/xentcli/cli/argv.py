@@ -10,7 +10,7 @@ from xentcli.cli.refusals import error_lines
 from xentcli.errors import Setting, XentError
 from xentcli.text.lists import density_parts, holds_list, is_vector, open_brackets, runs_on
 
-_VECTOR_OPTIONS = frozenset({"--true", "--pred", "--label", "--classes", "--class-weights"})
+_VECTOR_OPTIONS = frozenset({"--true", "--pred", "--label", "--classes", "--class-weights", "--input"})
 _NEGATIVE = re.compile(r"-(?:[\d.]|inf|nan|∞)", re.IGNORECASE)
 
 

@@ -4,6 +4,7 @@ import click
 
 from xentcli.cli import options as shared
 from xentcli.cli.argv import Command
+from xentcli.errors import UsageError
 
 if TYPE_CHECKING:
     from xentcli.document import Report
@@ -27,6 +28,7 @@ Examples:
 @shared.flag("--observed", "Count the values of --col; without it, whole lines.")
 @click.option("--text", metavar="STRING", help="Count the characters of STRING.")
 @shared.flag("--bytes", "Count the bytes of a file.")
+@shared.flag("--code", "Add a Huffman code, and its mean length.")
 @shared.together(shared.one_side, shared.units, shared.output, shared.expect)
 def entropy(**given: Any) -> None:
     """The entropy H of each distribution, with its maximum and its perplexity."""
@@ -51,4 +53,6 @@ def _report(options: "Options", view: "View") -> "Report":
         return entropy.of_vectors(found, view)
     from xentcli.reports import continuous, entropy_rows
 
+    if view.code and isinstance(found, list):
+        raise UsageError("--code needs a list of outcomes, and a continuous family has none.")
     return continuous.entropy(found, view) if isinstance(found, list) else entropy_rows.of_rows(found, view)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 EXAMPLES = """\b
 Examples:
+  xent gain 6,2 3,3        each branch's counts of the classes
   xent gain weather.csv
   xent gain weather.csv --target play --tree
   xent gain counts.csv --weight-col n --nats
@@ -21,10 +22,9 @@ Examples:
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="Information gain of each feature, and the ID3 tree.")
-@click.argument("arguments", nargs=-1, metavar="[TABLE]")
+@click.argument("arguments", nargs=-1, metavar="[TABLE | COUNTS...]")
 @shared.column("--target", "The column to predict, in place of the last.")
-@click.option("--numeric", metavar="COLS", help="Split these at their best threshold.")
-@click.option("--categorical", metavar="COLS", help="Take each value of these as a category.")
+@shared.together(shared.counts, shared.normalize, shared.numeric, shared.categorical)
 @shared.flag("--tree", "Grow and draw the whole ID3 tree.")
 @click.option("--max-depth", type=click.IntRange(0), metavar="N", help="Stop the tree at this depth.")
 @shared.together(shared.weight_col, shared.files, shared.units, shared.output)
@@ -44,13 +44,14 @@ def _report(options: "Options", view: "View", *, with_tree: bool, max_depth: int
     from xentcli.core.tree import grow
     from xentcli.infer.features import plan_features
     from xentcli.parallel import ordered_map
-    from xentcli.read.features import FeatureReader
+    from xentcli.read.features import FeaturePlan, FeatureReader, table_of_counts
     from xentcli.reports import gain, tree
 
     require_input(options.arguments)
-    growing = with_tree and view.format != "quiet"
-    table = FeatureReader(plan_features(options), keep_rows=growing).read()
+    growing = with_tree and (view.format != "quiet" or view.plot)
+    plan = plan_features(options)
+    table = FeatureReader(plan, keep_rows=growing).read() if isinstance(plan, FeaturePlan) else table_of_counts(plan)
     report = gain.of_table(table, list(ordered_map(Split, table.features)), view, brief=growing)
     if growing:
-        tree.add_tree(report, table, grow(table.features, max_depth), view)
+        tree.add_tree(report, table, grow(table.features, max_depth, keep_cases=view.every_row and view.is_prose), view)
     return report

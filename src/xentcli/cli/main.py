@@ -8,8 +8,10 @@ import click
 from xentcli import __version__
 from xentcli.cli.calibrate import calibrate
 from xentcli.cli.compare import compare
+from xentcli.cli.drift import drift
 from xentcli.cli.entropy import entropy
 from xentcli.cli.gain import gain
+from xentcli.cli.joint import joint
 from xentcli.cli.kl import kl
 from xentcli.cli.output import say
 from xentcli.cli.selfinfo import selfinfo
@@ -42,7 +44,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[selfinfo, entropy, xent, kl, compare, calibrate, softmax, gain],
+    commands=[selfinfo, entropy, xent, kl, compare, calibrate, softmax, joint, gain, drift],
     epilog=EXAMPLES,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -60,8 +60,8 @@ def _picture(ctx: click.Context, param: click.Parameter, value: str | None) -> P
     if value is None:
         return None
     path = Path(value)
-    if path.suffix.lower() not in (".png", ".svg") or path.is_dir():
-        raise click.BadParameter("give a file name that ends in .png or .svg.")
+    if path.suffix.lower() not in (".png", ".svg", ".pdf") or path.is_dir():
+        raise click.BadParameter("give a file name that ends in .png, .svg or .pdf.")
     if not path.parent.is_dir():
         raise click.BadParameter(f"there is no folder {str(path.parent)!r}.")
     return path
@@ -100,7 +100,7 @@ output = together(
     flag("--json", "Short for --format json."),
     click.option("--digits", type=click.IntRange(0, 17), metavar="N", help="Decimals to show, in place of 4."),
     flag("--all", "Show every row."),
-    click.option("--plot", metavar="FILE", callback=_picture, help="Also draw a picture, as .png or .svg."),
+    click.option("--plot", metavar="FILE", callback=_picture, help="Also draw a picture, as .png, .svg or .pdf."),
     click.option(
         "--fail-above",
         metavar="X",
@@ -109,11 +109,16 @@ output = together(
     ),
 )
 expect = click.option("--expect", metavar="VALUE", help="Check a value from elsewhere, and explain it if it differs.")
+normalize = flag("--normalize", "Rescale counts or weights to add up to 1.")
+counts = flag("--counts", "The table is a matrix of counts.")
+col = click.option("--col", metavar="COLS", help="The columns to read: a name, a comma list or a glob.")
+numeric = click.option("--numeric", metavar="COLS", help="Take these as measurements, to be cut into ranges.")
+categorical = click.option("--categorical", metavar="COLS", help="Take each value of these as a category.")
 scale = together(
     flag("--logits", "The numbers are raw scores: apply softmax, or sigmoid when binary."),
     flag("--logprobs", "The numbers are natural logs of probabilities."),
     flag("--odds", "The numbers are decimal odds: take 1/x, and rescale."),
-    flag("--normalize", "Rescale counts or weights to add up to 1."),
+    normalize,
     flag("--binary", "Each entry is its own yes/no question."),
 )
 classes = click.option("--classes", metavar="A,B,C", help="Name the positions.")
@@ -128,12 +133,7 @@ files = together(
 weight_col = column("--weight-col", "A weight for each row, or none.")
 by = click.option("--by", metavar="COLS", help="Add a line for each value of these columns.")
 rows = together(flag("--columns", "Each column is one distribution, running downwards."), weight_col, files)
-one_side = together(
-    classes,
-    click.option("--col", metavar="COLS", help="The columns to read: a name, a comma list or a glob."),
-    rows,
-    by,
-)
+one_side = together(classes, col, rows, by)
 two_sides = together(
     click.argument("arguments", nargs=-1, metavar="[TABLE | P Q]"),
     click.option("--true", metavar="P", help="The truth: numbers or a file."),

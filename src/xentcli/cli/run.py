@@ -81,12 +81,16 @@ def _one_of(given: Given, *names: str) -> str | None:
 def _view(given: Given, default_unit: Unit) -> View:
     units = {"bits": BITS, "nats": NATS, "base": NATS if given.get("base") == "e" else Unit(given.get("base"))}
     kind = _one_of(given, "quiet", "json", *["format"] * (given["format"] != "json" or not given["json"]))
+    texts = [*given.get("arguments", ()), *given.get("pred", ()), given.get("true") or "", given.get("input") or ""]
+    typed = " ".join(text for text in texts if not os.path.exists(text))
     return View(
         unit=units.get(_one_of(given, *units) or "", default_unit),
         format=given["format"] or kind or "table",
         digits=4 if given["digits"] is None else given["digits"],
         every_row=given["all"],
         plot=bool(given["plot"]),
+        as_ratios=bool(re.search(r"\d[/^]", typed)) and "." not in typed,
+        code=bool(given.get("code")),
         gradient=bool(given.get("gradient")),
         fail_above=None if given["fail_above"] is None else to_float(given["fail_above"]),
         fail_if_worse=bool(given.get("fail_if_worse")),

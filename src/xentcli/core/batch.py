@@ -60,8 +60,8 @@ class TextColumn:
 class Positions(Sequence[str]):
     """The names of classes that have none: "0", "1", … without a string for each."""
 
-    def __init__(self, count: int) -> None:
-        self.numbers = range(count)
+    def __init__(self, count: int, first: int = 0) -> None:
+        self.numbers = range(first, first + count)
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -57,6 +57,16 @@ class Counts:
         columns[axis] = columns[axis].merged(key)
         return self if columns[axis] is self.columns[axis] else Counts(columns, self.weights)
 
+    def in_order(self) -> "Counts":
+        """Without the categories of no weight, and with those that are all whole numbers from the lowest up."""
+        kept = np.flatnonzero(self.weights)
+        columns = [column[kept].compacted() for column in self.columns]
+        for axis, column in enumerate(columns):
+            if all(len(name) < 19 and name.removeprefix("-").isdecimal() for name in column.names):
+                order = np.argsort(list(map(int, column.names)))
+                columns[axis] = TextColumn(np.argsort(order)[column.codes], TextColumn(order, column.names).tolist())
+        return Counts(columns, self.weights[kept])
+
     def __iadd__(self, other: Self) -> Self:
         if not self._vocabularies:
             self._vocabularies = [Vocabulary() for _ in other.columns]

@@ -88,15 +88,14 @@ def _below_one(weights: Array, nodes: Array, node_count: int) -> Array:
     return scaled
 
 
-def best_thresholds(cases: Cases, values: Array) -> Array:
-    """For each node, the midpoint whose split leaves the least entropy; the lowest, in a tie.
+def cut_scores(cases: Cases, values: Array) -> tuple[Array, Array]:
+    """Each case that a threshold can follow, and n·gain of that split, plus a constant for each node after the first.
 
-    Cases come sorted by node and then by value, with none missing. A node of one value gets inf.
+    Cases come sorted by node and then by value, with none missing. n is the number of a node's cases, to a factor of 2.
     """
-    thresholds = np.full(cases.node_count, np.inf)
     cuts = np.flatnonzero((values[1:] != values[:-1]) & (cases.nodes[1:] == cases.nodes[:-1]))
     if not len(cuts):
-        return thresholds
+        return cuts, np.empty(0)
     weights = _summable(cases.weights)
     if weights is None:
         weights = np.ones(len(values))
@@ -109,16 +108,28 @@ def best_thresholds(cases: Cases, values: Array) -> Array:
     steps = np.empty(len(values))
     steps[by_class] = _crossing_steps(weights[by_class], run_starts(runs))
     steps -= _crossing_steps(weights, run_starts(cases.nodes))
-    scores = np.cumsum(steps)[cuts]  # n·gain, plus a constant for each node
+    return cuts, np.cumsum(steps)[cuts]
+
+
+def midpoints(values: Array, cuts: Array) -> Array:
+    low, high = values[cuts], values[cuts + 1]
+    middle = low / 2 + high / 2
+    return np.where(middle < high, middle, low)
+
+
+def best_thresholds(cases: Cases, values: Array) -> Array:
+    """For each node, the midpoint whose split leaves the least entropy; the lowest, in a tie; inf, if there is none."""
+    thresholds = np.full(cases.node_count, np.inf)
+    cuts, scores = cut_scores(cases, values)
+    if not len(cuts):
+        return thresholds
 
     firsts = run_starts(cases.nodes[cuts])
     best = np.repeat(np.maximum.reduceat(scores, firsts), np.diff(firsts, append=len(cuts)))
     rounding = 1e-13 * len(values)
     winners = cuts[scores >= best - rounding]
     winners = winners[run_starts(cases.nodes[winners])]
-    low, high = values[winners], values[winners + 1]
-    midpoints = low / 2 + high / 2
-    thresholds[cases.nodes[winners]] = np.where(midpoints < high, midpoints, low)
+    thresholds[cases.nodes[winners]] = midpoints(values, winners)
     return thresholds
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from xentcli.core import measures
 from xentcli.core.arrays import Array, run_starts
-from xentcli.core.distribution import Logits, YesNo
+from xentcli.core.distribution import Explicit, YesNo
 
 _SIMULATED_ROWS, _MOST_SIMULATIONS = 2_000_000, 200
 
@@ -26,8 +26,9 @@ def split_losses(logits: Array, outcomes: Array, weights: Array) -> tuple[Parts,
     order = np.argsort(logits)
     logits, outcomes, weights = logits[order], outcomes[order], weights[order] / weights.sum()
     starts = run_starts(logits)
-    shares, stated = np.add.reduceat(weights, starts), logits[starts].clip(-1e300, 1e300)
-    q = Logits(np.column_stack((np.zeros_like(stated), stated)))
+    shares, stated = np.add.reduceat(weights, starts), logits[starts]
+    logs = -np.logaddexp(0, np.column_stack((stated, -stated)))
+    q = Explicit(np.exp(logs), logs)
 
     def losses(yes: Array) -> tuple[Array, Array, Array]:
         """Under the stated probabilities, the best rising ones, and one for all. Brier's is less the mean of y²."""

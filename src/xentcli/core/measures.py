@@ -127,17 +127,21 @@ def _both_likely(truth: Distribution, prediction: Distribution) -> Array:
     return (truth.p > 0.5) & (prediction.p > 0.5)
 
 
-def jensen_shannon(first: Distribution, second: Distribution) -> Array:
-    """The mean divergence of the two from their midpoint."""
+def jensen_shannon_terms(first: Distribution, second: Distribution) -> Array:
+    """Each class's part of the mean divergence of the two from their midpoint."""
     midpoint = (first.p + second.p) / 2
 
     def from_midpoint(p: Array, ratio: Array) -> Array:
         halfway = np.where(ratio < _FAR, np.log1p(np.expm1(ratio) / 2), ratio - math.log(2))
-        return row_sums(divergence_terms(p, midpoint, halfway))
+        return divergence_terms(p, midpoint, halfway)
 
     ratio = log_ratio(first, second)
-    mean: Array = (from_midpoint(first.p, ratio) + from_midpoint(second.p, -ratio)) / 2
-    return mean
+    terms: Array = (from_midpoint(first.p, ratio) + from_midpoint(second.p, -ratio)) / 2
+    return terms
+
+
+def jensen_shannon(first: Distribution, second: Distribution) -> Array:
+    return row_sums(jensen_shannon_terms(first, second))
 
 
 def residuals(truth: Distribution, prediction: Distribution) -> Array:

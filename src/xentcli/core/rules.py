@@ -158,9 +158,12 @@ def smoothed(truth: Distribution, amount: Fraction) -> Distribution:
     return Weights(truth.p * float(1 - amount) + float(amount / truth.classes))
 
 
+def refuse_unless_weights(values: Array, noun: str) -> None:
+    _refuse(values, ~((values >= 0) & (values < np.inf)), f"is {{}}, but {noun} is finite and not negative.")
+
+
 def check_weights(weights: Array) -> None:
-    column = weights[:, None]
-    _refuse(column, ~((column >= 0) & (column < np.inf)), "is {}, but a weight is finite and not negative.")
+    refuse_unless_weights(weights[:, None], "a weight")
 
 
 def check_total_weight(total: float) -> None:

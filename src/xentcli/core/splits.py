@@ -7,7 +7,15 @@ import numpy as np
 
 from xentcli.core.arrays import Array, lazy, sums_by
 from xentcli.core.distribution import Weights
-from xentcli.core.gain import Cases, best_thresholds, known_gains, known_in_order, threshold_branches
+from xentcli.core.gain import (
+    Cases,
+    best_thresholds,
+    cut_scores,
+    known_gains,
+    known_in_order,
+    midpoints,
+    threshold_branches,
+)
 from xentcli.core.measures import entropy
 from xentcli.core.rules import all_whole, check_total_weight
 
@@ -46,7 +54,7 @@ class Split:
             self.branches, self.branch_count = threshold_branches(feature.values, thresholds), 3
         else:
             self.branches, self.branch_count = feature.values, len(feature.categories)
-        self.gain = float(known_gains(feature.cases, self.branches, self.branch_count, feature.skipped_branch)[0][0])
+        self.gain = self._gain_at(self.branches)
 
     @lazy
     def sizes(self) -> Array:
@@ -83,6 +91,19 @@ class Split:
     @property
     def gain_ratio(self) -> float:
         return self.gain / self.split_entropy if self.split_entropy else 0.0
+
+    def every_threshold(self) -> tuple[Array, Array]:
+        """Each midpoint, and the gain of a split there."""
+        order = known_in_order(self.feature.values)
+        values = self.feature.values[order]
+        cuts, scores = cut_scores(self.feature.cases.take(order), values)
+        # The scores differ from the gains by a factor and, with missing values, a constant: two real splits give both.
+        thresholds, ends = midpoints(values, cuts), [scores.argmin(), scores.argmax()] if len(cuts) else []
+        gains = [self._gain_at(threshold_branches(self.feature.values, thresholds[end])) for end in ends]
+        return thresholds, np.interp(scores, scores[ends], gains) if ends else scores
+
+    def _gain_at(self, branches: Array) -> float:
+        return float(known_gains(self.feature.cases, branches, self.branch_count, self.feature.skipped_branch)[0][0])
 
     def counts(self, branches: Array) -> Array:
         """The branch-by-class counts of the chosen branches."""

@@ -1,7 +1,7 @@
 """The ID3 tree, grown a level at a time so that neither its width nor its depth costs a Python call."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class Level:
     gain: list[float]
     threshold: list[float]
     first_child: list[int]  # where its children begin on the next level; one extra entry ends the last
+    split_cases: tuple[Array, Cases] | None = None  # if kept: the rows and cases of the nodes that split, by node
 
     def class_counts(self, node: int) -> list[tuple[int, float]]:
         own = slice(self.first_count[node], self.first_count[node + 1])
@@ -35,6 +36,15 @@ class Tree:
     features: Sequence[Feature]
     levels: list[Level]
 
+    def features_at(self, depth: int, node: int) -> list[Feature]:
+        """The features on the cases that reach a node which splits."""
+        kept = self.levels[depth].split_cases
+        assert kept is not None
+        rows, cases = kept
+        own = np.arange(*np.searchsorted(cases.nodes, [node, node + 1]))
+        alone = replace(cases.take(own), nodes=np.zeros(len(own), np.intp), node_count=1)
+        return [replace(each, values=each.values[rows[own]], cases=alone) for each in self.features]
+
     def walk(self) -> Iterator[tuple[int, int, int]]:
         """Depth first: each node's depth, its place on its level, and its parent's."""
         stack = [(0, 0, 0)]
@@ -45,7 +55,7 @@ class Tree:
             stack.extend((depth + 1, child, node) for child in range(end - 1, first - 1, -1))
 
 
-def grow(features: Sequence[Feature], max_depth: int | None) -> Tree:
+def grow(features: Sequence[Feature], max_depth: int | None, *, keep_cases: bool = False) -> Tree:
     """Split until a node is pure or no feature tells its rows apart. The features share their cases."""
     cases = features[0].cases
     rows = np.arange(len(cases.nodes))
@@ -70,12 +80,15 @@ def grow(features: Sequence[Feature], max_depth: int | None) -> Tree:
 
         active = np.flatnonzero(feature[cases.nodes] != LEAF)
         rows, cases = rows[active], cases.take(active)
+        by_node = np.argsort(cases.nodes, kind="stable") if keep_cases else None
+        kept = None if by_node is None else (rows[by_node], cases.take(by_node))
         is_unknown = branches[active] == skipped[feature[cases.nodes]]
         children, child_of = compact((cases.nodes * widest + branches[active])[~is_unknown], nodes * widest)
         rows, cases = _sent_down(rows, cases, is_unknown, child_of, children // widest)
         first_child = np.searchsorted(children // widest, np.arange(nodes + 1))
         columns = branch, first_count, classes, counts, feature, gain, threshold, first_child
         levels.append(Level(*(column.tolist() for column in columns)))
+        levels[-1].split_cases = kept
         branch = children % widest
     return Tree(features, levels)
 

@@ -7,39 +7,30 @@ import numpy as np
 from xentcli.core.counts import combinations
 from xentcli.core.rules import all_whole
 from xentcli.core.splits import MOST_CATEGORIES
-from xentcli.errors import Fix, UsageError, XentError
+from xentcli.errors import Fix, Hint, UsageError, XentError
+from xentcli.infer.cross_table import read_branch_counts
 from xentcli.infer.inputs import Inputs
 from xentcli.infer.judge import with_tried_advice
-from xentcli.infer.profiles import COUNT_NAMES, Profile, Profiles, chosen, described, profiles, without
+from xentcli.infer.profiles import AMOUNT_NAMES, Profile, Profiles, chosen, described, profiles, without
+from xentcli.read.cross_table import CrossTable
 from xentcli.read.features import FeaturePlan, FeatureReader
 from xentcli.read.options import Options
 from xentcli.tables.preview import Preview
 from xentcli.text.names import listed, quoted
-from xentcli.text.vectors import STDIN
+from xentcli.text.vectors import STDIN, is_path
 
-_MOST_COUNTED_NUMBERS = 100  # a column with more distinct numbers is kept as numbers, not counted by its texts
+MOST_COUNTED_NUMBERS = 100  # a column with more distinct numbers is kept as numbers, not counted by its texts
 _COUNTS = frozenset({"count", "counts", "n", "freq"})
-_WEIGHT_NAMES = COUNT_NAMES | {
-    "n",
-    "p",
-    "prob",
-    "probability",
-    "num",
-    "number",
-    "cnt",
-    "total",
-    "weight",
-    "share",
-    "size",
-    "0",
-}
 
 
-def plan_features(options: Options) -> FeaturePlan:
+def plan_features(options: Options) -> FeaturePlan | CrossTable:
     return with_tried_advice(partial(_attempt, Inputs()), options)
 
 
-def _attempt(inputs: Inputs, options: Options) -> tuple[FeaturePlan, float]:
+def _attempt(inputs: Inputs, options: Options) -> tuple[FeaturePlan | CrossTable, float]:
+    if options.counts or (options.arguments and not any(map(is_path, options.arguments))):
+        return read_branch_counts(inputs, options), 0
+    options.refuse_idle("each row is one example", "normalize")
     table = inputs.table(options.arguments or [STDIN], options.files)
 
     def attempt() -> FeaturePlan:
@@ -86,15 +77,15 @@ def _plan(preview: Preview, options: Options) -> FeaturePlan:
     left_out = [
         each
         for each in without(free, [target], numeric, categorical)
-        if each.is_id or (not weights and _names_the_rows(each))
+        if each.is_id or (not weights and names_the_rows(each))
     ]
     ids = listed([each.name or f"column {each.index + 1}" for each in left_out])
     if not (features := without(free, [target], left_out)):
         problem = f"{table.name} has no feature beside the target" + f", once ids are left out ({ids})" * bool(left_out)
         fixes = [Fix("keep that column", {"categorical": each.name}) for each in left_out]
         raise XentError(f"{problem}.", "" if left_out else "Check its delimiter.", fixes)
-    many = [each for each in without(features, categorical) if each.is_number and preview.rows > _MOST_COUNTED_NUMBERS]
-    measured = [each for each in many if len(each.texts) > _MOST_COUNTED_NUMBERS] + without(numeric, [target], weights)
+    many = [each for each in without(features, categorical) if each.is_number and preview.rows > MOST_COUNTED_NUMBERS]
+    measured = [each for each in many if len(each.texts) > MOST_COUNTED_NUMBERS] + without(numeric, [target], weights)
     return FeaturePlan(
         preview=preview,
         options=options,
@@ -103,12 +94,12 @@ def _plan(preview: Preview, options: Options) -> FeaturePlan:
         features=[each.index for each in features],
         measured=frozenset(each.index for each in measured),
         categorical=frozenset(each.index for each in categorical),
-        notes=[f"Left out as an id, or as different in every row: {ids}. --categorical keeps a column."]
+        notes=[f"Left out as an id, or as different in every row: {ids}.", Hint("--categorical keeps a column.")]
         * bool(left_out),
     )
 
 
-def _names_the_rows(column: Profile) -> bool:
+def names_the_rows(column: Profile) -> bool:
     """Text that differs in every row, or consecutive whole numbers in any order."""
     preview = column.preview
     if preview.rows < 3 or not (column.is_text or column.is_whole) or not column.is_distinct:
@@ -149,7 +140,7 @@ def _refuse_counts(columns: Profiles, options: Options) -> None:
         names_branches and not options.target and all(each.is_number and each.span.low >= 0 for each in rest)
     )
     branches = [Fix("each row is one branch's counts of the classes", {"counts": True})] * may_be_branches
-    if last.key in _WEIGHT_NAMES:
+    if last.key in AMOUNT_NAMES:
         plain = Fix(
             "it is a column like any other", {"weight_col": "none"} if options.target else {"target": last.name}
         )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from xentcli.core.batch import TextColumn
 from xentcli.core.counts import Counts
-from xentcli.errors import Fix, UsageError
+from xentcli.errors import Fix, Hint, UsageError
 from xentcli.infer.inputs import TABLE_OPTIONS, TEXT_OPTIONS, Inputs
 from xentcli.read.observations import Observations, count_bytes, count_characters, count_values
 from xentcli.read.options import Options
@@ -39,7 +39,7 @@ def read_observations(options: Options) -> Observations:
         return count_values(preview, columns, options, f"values in {preview.described(columns)} of {table.name}")
     observed = count_values(preview, columns, options, f"lines of {table.name}")
     if all("," in name or "\t" in name for name in observed.counts.columns[0].names[:20]):
-        observed.notes.append("Whole lines were counted. To count one column's values, add --col.")
+        observed.notes.extend(["Whole lines were counted.", Hint("To count one column's values, add --col.")])
     return observed
 
 

@@ -10,7 +10,7 @@ from xentcli.core import rules
 from xentcli.core.arrays import Array, row_sums
 from xentcli.core.continuous import Density
 from xentcli.core.conventions import Conventions
-from xentcli.core.exact import to_floats
+from xentcli.core.exact import is_typed, to_floats
 from xentcli.errors import Fix, UsageError, XentError
 from xentcli.infer import layouts
 from xentcli.infer.inputs import TABLE_OPTIONS, TEXT_OPTIONS, Inputs
@@ -99,7 +99,7 @@ def _ways_to_count(arguments: tuple[str, ...]) -> list[Fix]:
 
 def _refuse_doubtful_list(given: Vectors, options: Options) -> None:
     values = given.values[0]
-    if given.names or not rules.all_whole(values):
+    if given.names or not rules.all_whole(values) or not is_typed(values):
         return
     if len(values) == 1 and values[0] > 1:
         fixes = [Fix(f"{values[0]} equally likely outcomes", {"arguments": (f"uniform({values[0]})",)})]

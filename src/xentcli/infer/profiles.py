@@ -25,6 +25,23 @@ PICK_WORDS = (
 CONFIDENCE_WORDS = frozenset({"confidence", "conf", "certainty", "max", "top"})
 WEIGHT_NAMES = frozenset({"weight", "weights", "sample_weight", "sample_weights"})
 COUNT_NAMES = frozenset({"count", "counts", "freq", "frequency"})
+AMOUNT_NAMES = COUNT_NAMES | {
+    "n",
+    "p",
+    "prob",
+    "probability",
+    "num",
+    "number",
+    "cnt",
+    "total",
+    "weight",
+    "share",
+    "size",
+    "0",
+    "p(x,y)",
+    "pxy",
+    "p_xy",
+}
 _FEATURE = re.compile(r"[xf]_?\d*|x_.+|(?:feat|features?|emb|embeddings?)(?:_.+|\d*)")
 _FLAG = re.compile(r"(?:is|has|was)_\w+|\w*flag")
 _BOOKKEEPING = re.compile(

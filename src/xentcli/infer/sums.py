@@ -28,7 +28,8 @@ def summing_sets(columns: Profiles, cells: Array, labels: set[str]) -> list[Prof
         suggested += [
             np.array([each in family for each in columns]) for _, family in name_families(columns)[:_MOST_FAMILIES]
         ]
-        others = _other_subsets(np.nan_to_num(cells, posinf=2, neginf=2))
+        closest = suggested[_gaps(cells, np.array(suggested))[0].argmin()]
+        others = _other_subsets(np.nan_to_num(cells, posinf=2, neginf=2), [suggested[0], has_fractions, closest])
     subsets = np.array([*suggested, *others])
     gaps, shares = _gaps(cells, subsets)
 
@@ -67,19 +68,21 @@ def _gaps(cells: Array, subsets: Array) -> tuple[Array, Array]:
     return (errors * is_known).sum(axis=0) / rows, ((errors <= tolerances) & is_known).sum(axis=0) / rows
 
 
-def _other_subsets(cells: Array) -> list[Array]:
+def _other_subsets(cells: Array, starts: list[Array]) -> list[Array]:
+    """Every subset of a few columns. Of many, the likeliest within each of the `starts`."""
     count = cells.shape[1]
     if count <= _EVERY_SUBSET_UP_TO:
         return list((np.arange(1 << count)[:, None] >> np.arange(count)) & 1 == 1)
-    found, kept = [], np.ones(count, bool)
-    if len(cells) > 2 * count:  # the weights under which the columns add up to 1 are ones and zeros
-        found.append(np.linalg.lstsq(cells, np.ones(len(cells)))[0] > 0.5)
-    for _ in range(_MOST_REMOVED):  # each time without the column that best explains what is over
-        excess = cells @ kept - 1
-        left_over = np.where(kept, np.square(excess[:, None] - cells).sum(axis=0), np.inf)
-        if left_over.min() >= np.square(excess).sum():
-            break
-        found.append(kept := kept & (np.arange(count) != left_over.argmin()))
+    found = []
+    for kept in starts:
+        if len(cells) > 2 * count:  # the weights under which the columns add up to 1 are ones and zeros
+            found.append(np.linalg.lstsq(cells * kept, np.ones(len(cells)))[0] > 0.5)
+        for _ in range(_MOST_REMOVED):  # each time without the column that best explains what is over
+            excess = cells @ kept - 1
+            left_over = np.where(kept, np.square(excess[:, None] - cells).sum(axis=0), np.inf)
+            if left_over.min() >= np.square(excess).sum():
+                break
+            found.append(kept := kept & (np.arange(count) != left_over.argmin()))
     return found
 
 

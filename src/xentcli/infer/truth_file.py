@@ -32,7 +32,8 @@ class TruthFileSearch(TruthSearch):
         if shared := self._namesakes():
             self.columns = without(self.columns, shared)  # y is then a class, as in x,y,z
             is_soft = any(each.is_fraction for each in shared)
-            return (not is_soft and leaders(self._labels())) or [truth_candidate(shared, Standing.NAMED)]
+            labels = leaders(self._labels())
+            return labels if labels and not is_soft else [*labels, truth_candidate(shared, Standing.NAMED)]
         found = self._labels()
         if leaders(found):
             rivals = without(self._named_as_their_probability(left), *(each.choice for each in found))

@@ -46,7 +46,7 @@ class LabelledRows:
             if ignore is not None or positive is not None:
                 raise XentError("ignore_label and positive need a label for each row, and these are vectors.")
             vectors = Matrix.of(labels if hasattr(labels, "axes") else given, "labels")
-            self.truth, self.prediction = lined_up(vectors, self.prediction, conventions.are_logs)
+            self.truth, self.prediction = lined_up(vectors, self.prediction, conventions)
         else:
             if ignore is not None:
                 self.is_scored = text_column(given.ravel(), "labels").where(
@@ -155,7 +155,7 @@ def text_column(array: Array, title: str) -> TextColumn:
 
 def feature_of(feature: Any, target: Any, weights: Any) -> Feature:
     """The feature's value and the class of each row that has any weight."""
-    values, labels = _column(feature, "feature"), text_column(_column(target, "target"), "target")
+    values, labels = sequence(feature, "feature"), text_column(sequence(target, "target"), "target")
     if len(values) != len(labels):
         raise XentError(f"feature has {len(values)} values, but target has {len(labels)}.")
     if (unknown := labels.where(lambda label: is_unknown(label, among_numbers=False))).any():
@@ -173,7 +173,7 @@ def feature_of(feature: Any, target: Any, weights: Any) -> Feature:
     return feature_of_texts("feature", text_column(values, "feature"), cases, size)
 
 
-def _column(values: Any, title: str) -> Array:
+def sequence(values: Any, title: str) -> Array:
     array = as_array(list(values) if isinstance(values, str) else values, title, object)
     if array.shape[1:] not in ((), (1,)) or not array.ndim or not array.size:
         raise XentError(f"{title} must be a sequence with at least one value.")

@@ -150,10 +150,10 @@ class Matrix:
         return Matrix(self.title, np.broadcast_to(self.array, shape), self.keys, len(shape) - self.array.ndim)
 
 
-def lined_up(true: Matrix, pred: Matrix, logits: bool) -> tuple[Matrix, Matrix]:
+def lined_up(true: Matrix, pred: Matrix, conventions: Conventions) -> tuple[Matrix, Matrix]:
     """Both in one shape. Where both have names they match by name, and a name that one lacks has probability 0."""
     if _match_by_name(true, pred):
-        true, pred = _by_name(true, pred, logits)
+        true, pred = _by_name(true, pred, conventions)
     if true.width != pred.width:
         advice = "Give each the same classes along the last axis. For labels, use log_loss."
         raise XentError(f"{true.title} has {true.width} classes, but pred has {pred.width}.", advice)
@@ -180,11 +180,11 @@ def _same_keys(true: Matrix, pred: Matrix) -> bool:
     return bool(hasattr(true.keys, "equals") and true.keys.equals(pred.keys)) or true.names == pred.names
 
 
-def _by_name(true: Matrix, pred: Matrix, logits: bool) -> tuple[Matrix, Matrix]:
+def _by_name(true: Matrix, pred: Matrix, conventions: Conventions) -> tuple[Matrix, Matrix]:
     alignment = align([Entries(side.title, side.width, side.names, side.is_table) for side in (true, pred)])
     return (
-        Matrix(true.title, alignment.arranged(0, true.array), alignment.names),
-        Matrix(pred.title, alignment.arranged(1, pred.array, are_logs=logits), alignment.names),
+        Matrix(true.title, alignment.arranged(0, true.array, are_logs=conventions.true_logits), alignment.names),
+        Matrix(pred.title, alignment.arranged(1, pred.array, are_logs=conventions.are_logs), alignment.names),
     )
 
 

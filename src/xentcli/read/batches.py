@@ -62,6 +62,8 @@ class BatchBuilder:
             if choice is not None:
                 columns = (source := self._holder(choice)).table.select(choice, option)
                 source.add(key, columns, partial(_categories, columns))
+                if key == CLUSTERS:  # an empty one is missing, and not a cluster of all such rows
+                    source.add("has cluster", columns, partial(_nan_where_empty, columns[0]))
         if plan.keys:
             from xentcli.read.ids import read_ids
 
@@ -190,6 +192,10 @@ class BatchBuilder:
         if factor is not None:
             batch.weights = factor if batch.weights is None else batch.weights * factor
         return batch
+
+
+def _nan_where_empty(column: int, block: Block) -> Array:
+    return np.where(block.texts(column).where("".__eq__), np.nan, 0)
 
 
 def _categories(columns: Sequence[int], block: Block) -> TextColumn:

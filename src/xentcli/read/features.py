@@ -14,11 +14,12 @@ from xentcli.core.splits import Feature, are_measurements
 from xentcli.core.tally import merge
 from xentcli.errors import Fix, XentError
 from xentcli.parallel import ordered_map
+from xentcli.read.cross_table import CrossTable
 from xentcli.read.observations import MISSING_NAME
 from xentcli.read.options import Options
 from xentcli.read.source import WEIGHTS, Frame, Source, kept_rows
 from xentcli.tables.preview import Preview
-from xentcli.tables.table import Block
+from xentcli.tables.table import Block, Table
 from xentcli.text.names import caseless_category_key, quoted
 from xentcli.text.numbers import cell_number, is_missing
 
@@ -50,7 +51,7 @@ class DecisionTable:
     target: str
     classes: Sequence[str]
     class_counts: Array
-    rows: int
+    rows: int | None  # None if it was given as counts
     features: list[Feature]
     notes: list[str] = field(default_factory=list)
     adjustments: Adjustments = field(default_factory=Adjustments)
@@ -75,6 +76,26 @@ def _categories(name: str, cells: TextColumn, cases: Cases, *, among_numbers: bo
     return Feature(name, merged.codes, merged.names, cases)
 
 
+def read_measurements(table: Table, column: int, as_categories: Fix, block: Block) -> TextColumn:
+    values = block.numbers([column], strict=False)[:, 0]
+    gaps = np.flatnonzero(np.isnan(values))
+    texts = block.names(column)[gaps].tolist() if len(gaps) else []
+    if words := {text for text in set(texts) if not is_unknown(text, among_numbers=True)}:
+        row, text = next(each for each in zip(gaps.tolist(), texts) if each[1] in words)
+        problem = f"{table.place(block.lines[row], column)} is {quoted(text)}, not a number."
+        raise XentError(problem, "Mend that cell.", [as_categories])
+    # Carried as codes so that a missing measurement is kept, where a missing weight is not.
+    return TextColumn(values.astype(float, copy=False), ())
+
+
+def table_of_counts(table: CrossTable) -> DecisionTable:
+    """One feature, from each branch's counts of the classes."""
+    (branches, classes, weights), (name, target) = table.joint.cells, table.titles
+    cases = Cases(np.zeros_like(classes), 1, classes, table.joint.shape[1], weights)
+    feature, counts = Feature(name or "A", branches, table.names(0), cases), table.joint.counts.margin(1)
+    return DecisionTable(target or "the class", table.names(1), counts, None, [feature], table.notes)
+
+
 class FeatureReader:
     """Counts each feature's values by class. Measurements, and all features of a tree, are kept row by row."""
 
@@ -84,7 +105,9 @@ class FeatureReader:
         self.source.columns[_HAS_TARGET] = [plan.target]
         for column in plan.features:
             if column in plan.measured:
-                self.source.add(column, [column], partial(self._measurements, column))
+                self.source.add(
+                    column, [column], partial(read_measurements, self.source.table, column, plan.as_categories(column))
+                )
             else:
                 self.source.add_texts(column, column)
         if plan.weight is not None:
@@ -92,16 +115,6 @@ class FeatureReader:
         self.kept = {column: list[Array]() for column in plan.features if keep_rows or column in plan.measured}
         self.counted = [column for column in plan.features if column not in self.kept]
         self.notes: list[str] = []
-
-    def _measurements(self, column: int, block: Block) -> TextColumn:
-        values = block.numbers([column], strict=False)[:, 0]
-        gaps = np.flatnonzero(np.isnan(values))
-        for row, text in zip(gaps.tolist(), block.texts(column)[gaps].tolist() if len(gaps) else ()):
-            if not is_unknown(text, among_numbers=True):
-                problem = f"{self.source.table.place(block.lines[row], column)} is {quoted(text)}, not a number."
-                raise XentError(problem, "Mend that cell.", [self.plan.as_categories(column)])
-        # Carried as codes so that a missing measurement is kept, where a missing weight is not.
-        return TextColumn(values.astype(float), ())
 
     def prepared(self, frame: Frame) -> tuple[Frame, Array | None, Adjustments]:
         """The rows that count, and their weights."""

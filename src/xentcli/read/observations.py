@@ -10,7 +10,7 @@ from xentcli.core.arrays import Array
 from xentcli.core.batch import Adjustments, TextColumn
 from xentcli.core.counts import Counts
 from xentcli.core.tally import merge, merged
-from xentcli.errors import XentError
+from xentcli.errors import Hint, XentError
 from xentcli.parallel import ordered_map
 from xentcli.read.options import Options
 from xentcli.read.source import WEIGHTS, Frame, Source, kept_rows
@@ -54,7 +54,9 @@ def count_bytes(path: str) -> Observations:
     return Observations(Counts([TextColumn(np.arange(256), names)], counts.astype(float)), f"bytes of {stream.name}")
 
 
-def count_values(preview: Preview, columns: Sequence[int], options: Options, what: str) -> Observations:
+def count_values(
+    preview: Preview, columns: Sequence[int], options: Options, what: str, *, again: bool = False
+) -> Observations:
     """The combinations of some columns' values. A missing value is one more, unless it is skipped."""
     source = Source(preview)
     for column in columns:
@@ -68,7 +70,7 @@ def count_values(preview: Preview, columns: Sequence[int], options: Options, wha
             return [None, adjustments]
         return [Counts([frame.texts(column) for column in columns], source.weights(frame)), adjustments]
 
-    counts, adjustments = merge([None, Adjustments()], merged(ordered_map(count, source.frame_jobs())))
+    counts, adjustments = merge([None, Adjustments()], merged(ordered_map(count, source.frame_jobs(again=again))))
     notes = preview.table.notes + [f"{adjustments.missing:,} left out for a missing weight."] * bool(
         adjustments.missing
     )
@@ -95,6 +97,7 @@ def _with_missing_settled(counts: Counts, are_numbers: list[bool], options: Opti
         missing |= columns[-1].where(MISSING_NAME.__eq__)
     if not missing.any():
         return counts
-    fate = "left out" if options.skip_missing else "counted as a value of their own; --skip-missing leaves them out"
+    fate = "left out" if options.skip_missing else "counted as a value of their own"
     notes.append(f"{counts.weights[missing].sum():,.0f} missing {fate}.")
+    notes += [] if options.skip_missing else [Hint("--skip-missing leaves them out.")]
     return Counts(columns, np.where(missing & options.skip_missing, 0, counts.weights))

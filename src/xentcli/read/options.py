@@ -51,6 +51,8 @@ class Options:
     observed: bool = False
     text: str | None = None
     bytes: bool = False
+    counts: bool = False
+    input: str | None = None
     target: str | None = None
     numeric: str | None = None
     categorical: str | None = None

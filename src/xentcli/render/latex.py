@@ -1,37 +1,17 @@
-"""A report to paste into a LaTeX document. It needs no package."""
+"""A report to paste into a LaTeX document. It needs no package, and says nothing of the command line."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
 from xentcli.document import Command, Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report, Row
-from xentcli.render.text import batched, indented, spaced, visible
+from xentcli.errors import Hint
+from xentcli.render.latex_math import cell, escape, mathematics, prose
+from xentcli.render.text import batched, indented, packed, spaced
 
 _ROWS_A_TABLE = 40  # a tabular cannot break across pages
-_SIGNS = {"−": "-", "·": r"\cdot", "‖": r"\|", "∫": r"\int", "½": r"\frac{1}{2}", "<": "<", ">": ">", "|": "|"}
-_RELATIONS = {"≤": r"\le", "≥": r"\ge", "→": r"\to", "±": r"\pm", "∞": r"\infty", "×": r"\times"}
-_SCRIPTS = {"₂": "{}_2", "₁": "{}_1", "₀": "{}_0", "²": "{}^2"}
-
-
-def _greek(letter: str) -> str:
-    name = unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
-    return "\\" + (name.title() if letter.isupper() else name)
-
-
-_MATH = _SIGNS | _RELATIONS | _SCRIPTS | {each: _greek(each) for each in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"}
-_ESCAPES = str.maketrans(
-    {mark: "\\" + mark for mark in "#$%&_{}"}
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "`": r"\textasciigrave{}"}
-    | {"[": "{[}", "]": "{]}", "*": "{*}", '"': r"\texttt{\char34}", "…": r"\ldots{}", "–": r"\textendash{}"}
-    | {symbol: rf"\ensuremath{{{command}}}" for symbol, command in _MATH.items()}
-)
+_LONGEST_LINE = 64  # of plain text, which then fits an article's line
 _BEYOND_LATIN = re.compile(r"[^\x00-\u017f]")
 _NEEDS_FONT = "% Some names need a font beyond Latin: use xelatex or lualatex (for Chinese, with the ctex package)."
-
-
-def escape(text: str) -> str:
-    escaped = unicodedata.normalize("NFC", visible(text)).translate(_ESCAPES).replace("--", "-{}-")
-    return re.sub(r"(?<![\w}-])-(?=\d|inf)", r"\\ensuremath{-}", escaped)
 
 
 def lines(report: Report) -> Iterator[str]:
@@ -43,50 +23,82 @@ def lines(report: Report) -> Iterator[str]:
         yield line
 
 
+def _is_for_the_command_line(part: Part) -> bool:
+    return isinstance(part, Command) or (isinstance(part, Paragraph) and isinstance(part.text, Hint))
+
+
 def _lines(report: Report) -> Iterator[str]:
-    yield from spaced(map(_part, report.in_reading_order()))
+    yield from spaced(_part(part) for part in report.in_reading_order() if not _is_for_the_command_line(part))
     for note in report.notes:
-        yield from ("", rf"\noindent\emph{{Note: {escape(note)}}}")
+        yield from () if isinstance(note, Hint) else ("", rf"\noindent\emph{{Note: {prose(note)}}}")
     for line in report.check:
-        yield from ("", rf"\noindent {escape(line)}")
+        yield from ("", rf"\noindent {prose(line)}")
 
 
 def _part(part: Part) -> Iterator[str]:
     match part:
         case Formula(title, _, latex):
             yield from (rf"\par\medskip\noindent\textbf{{{title}}}", rf"\[ {latex} \]")
-        case Grid(columns, rows, footer, title):
-            pieces = batched(rows, _ROWS_A_TABLE)
-            piece = next(pieces, [])
-            yield r"\begin{center}"
-            yield from [rf"\textbf{{{escape(title)}}}\par\nopagebreak\smallskip"] * bool(title)
-            while piece:
-                yield rf"\begin{{tabular}}{{{''.join('l' if column.is_text else 'r' for column in columns)}}}"
-                yield from (r"\hline", _row([column.name for column in columns]), r"\hline", *map(_row, piece))
-                piece = next(pieces, [])
-                yield from (r"\hline", *map(_row, footer)) if footer and not piece else ()
-                yield from (r"\hline", r"\end{tabular}" + r"\par" * bool(piece))
-            yield r"\end{center}"
-        case Equation(steps, is_answer):
-            text = escape(" = ".join(steps))
-            yield (
-                rf"\begin{{center}}{{\bfseries\boldmath {text}}}\end{{center}}"
-                if is_answer
-                else rf"\begin{{center}}{text}\end{{center}}"
-            )
+        case Grid():
+            yield from _grid(part)
+        case Equation():
+            yield from _equation(part)
         case Facts(pairs):
             yield r"\begin{description}"
-            yield from (rf"\item[{escape(label)}] {escape(text)}" for label, text in pairs)
+            yield from (rf"\item[{{{prose(label)}}}] {prose(text)}" for label, text in pairs)
             yield r"\end{description}"
         case Paragraph(text):
-            yield rf"\noindent {escape(text)}"
-        case Command(text):
-            yield rf"\begin{{flushleft}}\ttfamily {escape(text)}\end{{flushleft}}"
+            yield rf"\noindent {prose(text)}"
         case Outline(entries):
             yield r"\begin{flushleft}"
             yield from (rf"\hspace*{{{1.5 * depth:g}em}}{escape(text)}\par" for depth, text in indented(entries))
             yield r"\end{flushleft}"
 
 
-def _row(cells: Row) -> str:
-    return " & ".join(map(escape, cells)) + r" \\"
+def _equation(equation: Equation) -> Iterator[str]:
+    """On one line if it is short, else with a line for each step. The answer is in a box."""
+    name, *steps = equation.steps
+    if len(" = ".join(equation.steps)) <= _LONGEST_LINE:
+        line = " = ".join(map(mathematics, equation.steps))
+        yield rf"\[ \fbox{{$\displaystyle {line}$}} \]" if equation.is_answer else rf"\[ {line} \]"
+        return
+    rows = [
+        ("=" if not place else "", mathematics(piece))
+        for step in packed(steps)
+        for place, piece in enumerate(_broken(step))
+    ]
+    yield r"\begin{eqnarray*}"
+    for place, (sign, piece) in enumerate(rows):
+        is_boxed = equation.is_answer and place == len(rows) - 1
+        right = rf"\fbox{{$\displaystyle {piece}$}}" if is_boxed else piece if sign else "{} " + piece
+        yield f"{mathematics(name) * (not place)} & {sign} & {right}" + r" \\" * (place < len(rows) - 1)
+    yield r"\end{eqnarray*}"
+
+
+def _broken(step: str) -> list[str]:
+    """A long sum in pieces that each fit a line."""
+    pieces = [""]
+    for term in re.split(r" (?=[+−] )", step):
+        pieces += [""] * (bool(pieces[-1]) and len(pieces[-1] + term) > _LONGEST_LINE - 8)
+        pieces[-1] += " " + term
+    return [piece.strip() for piece in pieces]
+
+
+def _grid(grid: Grid) -> Iterator[str]:
+    def row(cells: Row) -> str:
+        return (
+            " & ".join((escape if column.is_text else cell)(own) for column, own in zip(grid.columns, cells)) + r" \\"
+        )
+
+    pieces = batched(grid.rows, _ROWS_A_TABLE)
+    piece, heading = next(pieces, []), " & ".join(cell(column.name) for column in grid.columns) + r" \\"
+    yield r"\begin{center}"
+    yield from [rf"\textbf{{{prose(grid.title)}}}\par\nopagebreak\smallskip"] * bool(grid.title)
+    yield r"\renewcommand{\arraystretch}{1.25}"
+    while piece:
+        yield rf"\begin{{tabular}}{{{''.join('l' if column.is_text else 'r' for column in grid.columns)}}}"
+        yield from (r"\hline", heading, r"\hline", *map(row, piece))
+        piece = next(pieces, [])
+        yield from (r"\hline", *map(row, grid.footer)) if grid.footer and not piece else ()
+        yield from (r"\hline", r"\end{tabular}" + r"\par" * bool(piece))
+    yield r"\end{center}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from xentcli.document import Command, Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report, Row, Streamed
+from xentcli.errors import Hint
 from xentcli.render.text import indented, spaced, visible
 
 # An underscore inside a word is literal; a colon or a dot can begin an emoji or a link.
@@ -23,7 +24,7 @@ def _line(text: str) -> str:
 def lines(report: Report) -> Iterator[str]:
     yield from spaced(map(_part, report.in_reading_order()))
     for note in report.notes:
-        yield from ("", f"> Note: {escape(note)}")
+        yield from ("", f"> {'Hint' if isinstance(note, Hint) else 'Note'}: {escape(note)}")
     if report.check:
         yield from ("", f"**{escape(report.check[0])}**", *[""] * (len(report.check) > 1))
         yield from (f"- {escape(line)}" for line in report.check[1:])

@@ -17,8 +17,9 @@ from rich.theme import Theme
 from rich.tree import Tree
 
 from xentcli.document import Command, Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report
+from xentcli.errors import Hint
 from xentcli.render.terminal_grid import INDENT, FittedGrid
-from xentcli.render.text import DEEPEST_INDENT, Alphabet, indented, spaced
+from xentcli.render.text import DEEPEST_INDENT, Alphabet, indented, packed, spaced
 
 _WIDEST_TEXT, _WIDEST_LABEL = 100, 24
 _MOST_NODES_DRAWN = 1000
@@ -47,7 +48,11 @@ class Terminal:
     def lines(self, report: Report) -> Iterator[str]:
         blocks = [*map(self._part, report.in_reading_order())]
         if report.notes:
-            blocks.append(self._hanging([("Note:", note) for note in report.notes], style="quiet"))
+            blocks.append(
+                self._hanging(
+                    [("Hint:" if isinstance(note, Hint) else "Note:", note) for note in report.notes], style="quiet"
+                )
+            )
         if report.check:
             verdict = self._paragraph(report.check[0], "miss" if report.missed else "answer")
             blocks.append(chain(verdict, self._hanging([("-", line) for line in report.check[1:]], indent=INDENT)))
@@ -120,7 +125,7 @@ class Terminal:
         margin = INDENT + 2 * equation.is_answer
         body: RenderableType = self._text(" = ".join(equation.steps), style)
         if margin + cell_len(str(body)) > self.text_width:
-            is_short = cell_len(name) <= _WIDEST_LABEL // 2
+            steps, is_short = packed(steps), cell_len(name) <= _WIDEST_LABEL // 2
             labels = [
                 f"{name} =" if is_short else "  =",
                 *[" " * cell_len(name) + " =" if is_short else "  ="] * len(steps),

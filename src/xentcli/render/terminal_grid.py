@@ -15,7 +15,7 @@ from xentcli.render.text import Alphabet, shortened
 
 INDENT = 2
 _NARROWEST_NAME, _WIDEST_NAME, _WIDEST_HEADING = 12, 40, 24
-_SHORTEST_BAR, _LONGEST_BAR = 6, 20
+_SHORTEST_BAR = 6
 _MOST_CELLS_DRAWN = 3000  # rich takes a tenth of a millisecond for each
 _RULES = "\n".join(["    ", "    ", " ── ", "    ", " ── ", " ── ", "    ", "    "])
 
@@ -106,7 +106,10 @@ class FittedGrid:
         """The length of each column's bars, where there is room. They share its heading with its numbers."""
         columns = [index for index in panel if self.grid.columns[index].bars]
         spare = self.width - self._span(panel, self.gap) + sum(self.widths[i] - self.cell_widths[i] for i in columns)
-        if not columns or (length := min(spare // len(columns) - 1, _LONGEST_BAR)) < _SHORTEST_BAR:
+        if (
+            not columns
+            or (length := min(spare // len(columns) - 1, self.grid.columns[columns[0]].longest_bar)) < _SHORTEST_BAR
+        ):
             return {}
         for index in columns:
             self.widths[index] = max(self.widths[index], self.cell_widths[index] + 1 + length)

@@ -90,3 +90,11 @@ def indented(entries: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """A tree's entries. Far down, the depth is given as a number, so that lines stay short."""
     for depth, text in entries:
         yield (depth, text) if depth <= DEEPEST_INDENT else (DEEPEST_INDENT, f"(depth {depth}) {text}")
+
+
+def packed(steps: list[str]) -> list[str]:
+    """An equation's steps, one for each line. The short ones at its end, such as the answer's units, share theirs."""
+    lines = list(steps)
+    while len(lines) > 1 and len(last := " = ".join(lines[-2:])) <= 48 and not re.search(" [+−/] |·", last):
+        lines[-2:] = [last]
+    return lines

@@ -7,16 +7,18 @@ import numpy as np
 
 from xentcli.core import measures
 from xentcli.core.batch import Batch
+from xentcli.core.intervals import FEWEST_UNITS
 from xentcli.core.isotonic import Parts
 from xentcli.core.tally import Mean
 from xentcli.core.temperature import Scores
 from xentcli.document import Column, Command, Equation, Formula, Grid, Paragraph, Part, Records, Report
+from xentcli.errors import Hint, XentError
 from xentcli.read.dataset import Dataset
 from xentcli.reports import notes
 from xentcli.reports.picture import binned, reliability_panel
 from xentcli.reports.view import View, percent
 from xentcli.stats import calibration, scores
-from xentcli.stats.calibration import BINS, Bins, Calibration, Mended
+from xentcli.stats.calibration import BINS, Bins, Calibration, Mended, Residuals
 from xentcli.stats.one_pass import gather
 from xentcli.text.names import counted, listed
 
@@ -32,8 +34,13 @@ class _Findings:
     loss: Mean
     bins: Bins
     mended: Mended
-    is_off_in_sureness: bool  # by more than chance
+    sureness: Residuals
     parts: tuple[Parts, Parts] | None
+
+    @property
+    def is_off_in_sureness(self) -> bool:
+        """By more than chance."""
+        return bool(self.sureness.beyond_chance()[0])
 
     @property
     def saving(self) -> float:
@@ -41,14 +48,13 @@ class _Findings:
 
     def classes_off(self) -> list[tuple[str, float, float]]:
         """Those predicted too often or too seldom, beyond chance and the temperature: worst first, with both rates."""
-        gaps, observed, total = self.mended.class_gaps, self.mended.class_weights, self.loss.divisor
+        gaps, observed = self.mended.class_gaps, self.mended.class_weights
+        total = self.mended.weight
         if gaps is None or observed is None:
             return []
         off = sorted(np.flatnonzero(gaps.beyond_chance()).tolist(), key=lambda each: -abs(gaps.sums[each]))
-        skipped = len(self.dataset.classes) == 2
-        return [
-            (self.dataset.classes[i + skipped], (observed[i] + gaps.sums[i]) / total, observed[i] / total) for i in off
-        ]
+        names = self.dataset.questions or list(self.dataset.classes)[-len(observed) :]
+        return [(names[i], (observed[i] + gaps.sums[i]) / total, observed[i] / total) for i in off]
 
 
 def of_table(dataset: Dataset, view: View, command: str) -> Report:
@@ -59,6 +65,11 @@ def of_table(dataset: Dataset, view: View, command: str) -> Report:
         dataset, measures.cross_entropy, [scores.row_count, scores.means, *[calibration.bins] * view.wants_detail], rows
     )
     (loss,), temperature = totals[scores.means], rows.temperature()
+    if loss.infinite and not loss.weight:
+        raise XentError(
+            "Every row gives its truth probability 0, so there is nothing to fit.",
+            "Check that the labels match the classes.",
+        )
     _ = loss.value  # an error if every weight is 0
     formula = Formula("Calibration", "q′ = softmax(ln q / T)", r"q' = \mathrm{softmax}(\ln q / T)")
     report = Report("temperature", view.unit.name, [formula], notes.reading_notes(dataset), roles=dataset.roles)
@@ -67,13 +78,14 @@ def of_table(dataset: Dataset, view: View, command: str) -> Report:
         report.notes.append(
             f"The truth has probability 0 in {counted(loss.infinite, 'row')}, whose loss is infinite at every "
             "temperature, "
-            "so the temperature is fitted on the rest. To count them too, add --clip 1e-6."
+            "so the temperature is fitted on the rest."
         )
+        report.notes.append(Hint("To count them too, add --clip 1e-6."))
+    report.notes += ["Every rate and loss is weighted."] * dataset.weighted
     if view.format == "csv":
         _write_mended(rows, dataset, view, temperature)
         report.notes.append(f"The probabilities are at temperature {temperature:.10g}.")
     if view.wants_detail:
-        is_off = bool(rows.sureness().beyond_chance()[0])
         found = _Findings(
             dataset,
             view,
@@ -81,7 +93,7 @@ def of_table(dataset: Dataset, view: View, command: str) -> Report:
             loss,
             totals[calibration.bins],
             rows.mended(temperature),
-            is_off,
+            rows.sureness(),
             rows.parts() if yes_no else None,
         )
         report.fields = {"value": temperature, "rows": totals[scores.row_count], **_fields(found)}
@@ -136,7 +148,9 @@ def _fields(found: _Findings) -> dict[str, object]:
     }
     if found.parts:
         fields |= {name: unit.of(value) for name, value in asdict(found.parts[0]).items()}
-        fields["brier"] = asdict(found.parts[1])
+        brier = fields["brier"] = asdict(found.parts[1])
+        if found.dataset.clustered:  # it is simulated for independent rows
+            fields["chance_miscalibration"] = brier["chance_miscalibration"] = None
     return fields
 
 
@@ -171,9 +185,8 @@ def _bins_working(found: _Findings) -> list[Part]:
     ]
     if off:
         names = listed([rows[row][0] for row in off])
-        parts.append(
-            Paragraph(f"The predicted rate is outside the interval in {names}, as by chance one bin in twenty is.")
-        )
+        chance = "That is more than chance." if bins.are_off else "By chance, one bin in twenty is."
+        parts.append(Paragraph(f"The predicted rate is outside the interval in {names}. {chance}"))
     return parts
 
 
@@ -181,36 +194,31 @@ def _split_working(found: _Findings) -> list[Part]:
     if found.parts is None:
         return []
     view, (log, brier) = found.view, found.parts
-    meanings = {
-        "uncertainty": ("  uncertainty", "of always giving the base rate"),
-        "discrimination": ("− discrimination", "saved by ranking the rows"),
-        "miscalibration": ("+ miscalibration", "lost by stating wrong rates"),
-    }
     rows = [
         [
-            name,
-            view.part(view.unit.of(getattr(log, key)), view.unit.of(log.uncertainty)),
-            view.part(getattr(brier, key), brier.uncertainty),
-            meaning,
+            sign + name,
+            view.part(view.unit.of(getattr(log, name)), view.unit.of(log.uncertainty)),
+            view.part(getattr(brier, name), brier.uncertainty),
         ]
-        for key, (name, meaning) in meanings.items()
+        for sign, name in (("  ", "uncertainty"), ("− ", "discrimination"), ("+ ", "miscalibration"))
     ]
-    total = brier.uncertainty - brier.discrimination + brier.miscalibration
-    columns = [Column("", is_text=True), Column("log loss"), Column("Brier"), Column("", is_text=True)]
-    chance = (
-        f"{view.info(log.chance_miscalibration)} (Brier {view.part(brier.chance_miscalibration, brier.uncertainty)})"
+    total = [
+        "= loss",
+        view.info(found.loss.value),
+        view.number(brier.uncertainty - brier.discrimination + brier.miscalibration),
+    ]
+    columns = [Column("", is_text=True), Column("log loss"), Column("Brier")]
+    meaning = (
+        "The base rate alone loses the uncertainty. Ranking the rows saves the discrimination, and stating wrong "
+        "rates costs the miscalibration."
     )
-    return [
-        Grid(
-            columns,
-            rows,
-            [["= loss", view.info(found.loss.value), view.number(total), ""]],
-            "The loss in parts, by isotonic regression",
-        ),
-        Paragraph(
-            f"Honest probabilities would show a miscalibration of about {chance} on these rows, by chance alone."
-        ),
-    ]
+    if not found.dataset.clustered:
+        chance = (
+            f"{view.info(log.chance_miscalibration)} (Brier "
+            f"{view.part(brier.chance_miscalibration, brier.uncertainty)})"
+        )
+        meaning += f" Honest probabilities would show about {chance} of that, by chance alone."
+    return [Grid(columns, rows, [total], "The loss in parts, by isotonic regression"), Paragraph(meaning)]
 
 
 def _temperature_working(found: _Findings) -> list[Part]:
@@ -219,7 +227,7 @@ def _temperature_working(found: _Findings) -> list[Part]:
     if loss.weight:
         before, after = loss.finite_mean, found.mended.loss.finite_mean
         name = "Saving on the other rows" if loss.infinite else "Saving"
-        share = f", or {percent(found.saving / before)} of the loss" * (before > 0)
+        share = f", or {percent(found.saving / before)} of the loss" if before else ""
         parts.append(Equation([name, f"{view.info(before)} − {view.info(after)}", view.amount(found.saving) + share]))
     return parts
 
@@ -230,6 +238,10 @@ def _sureness(found: _Findings) -> str:
 
 def _verdict(found: _Findings, command: str) -> list[Part]:
     temperature, off = found.temperature, found.classes_off()
+    if not found.sureness.has_enough_units:
+        return [Paragraph(f"It takes {FEWEST_UNITS} clusters to tell a fault from chance. Fit on more of them.")]
+    if not found.loss.total and temperature == 1:
+        return [Paragraph("Every probability is 0 or 1, which no temperature changes.")]
     if found.is_off_in_sureness:
         sentences = [f"The model is {_sureness(found)}, by more than chance."]
     elif math.isclose(temperature, 1, rel_tol=0.02):
@@ -248,7 +260,10 @@ def _verdict(found: _Findings, command: str) -> list[Part]:
         sentences.append("No class is predicted too often or too seldom, beyond chance.")
     steps = _next_steps(found, has_bias=bool(off))
     parts: list[Part] = [Paragraph(" ".join(sentences)), Paragraph(" ".join(steps))]
-    return parts + [Command(f"{command} --temperature {temperature:.6g}")] * (0 < temperature < math.inf)
+    if 0 < temperature < math.inf:
+        parts.append(Paragraph(Hint("--format csv gives these rows at that temperature. To score other data with it:")))
+        parts.append(Command(f"{command} --temperature {temperature:.6g}"))
+    return parts
 
 
 def _next_steps(found: _Findings, *, has_bias: bool) -> list[str]:
@@ -271,11 +286,11 @@ def _next_steps(found: _Findings, *, has_bias: bool) -> list[str]:
     elif found.mended.bins.look_poor(found.mended.loss.finite_mean):
         steps.append("Some bins stay off at any temperature: isotonic regression on held-out rows would mend more.")
     if is_worth_it:
-        steps.append("Apply the temperature; --format csv gives these rows mended. To score other data with it:")
+        steps.append("Apply the temperature.")
     else:
         reason = (
             "would save too little to matter" if found.is_off_in_sureness else "may only fit the noise of these rows"
         )
         steps += ["Keep the probabilities as they are."] * (not steps)
-        steps.append(f"The temperature {reason}. To try it on other data:")
+        steps.append(f"The temperature {reason}.")
     return steps

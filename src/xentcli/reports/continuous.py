@@ -70,7 +70,11 @@ def _working(
     steps = [symbol, template.format(*form.symbols), template.format(*bracketed)]
     if view.unit == NATS:
         return [facts, Equation(steps), Equation([symbol, *view.amounts(nats)], True)]
-    converted = [symbol, f"{view.number(nats)} / ln {view.unit.base_text}", *view.amounts(nats)]
+    converted = [
+        symbol,
+        f"{view.number(nats)} / ln {view.unit.base_text}",
+        *(each for each in view.amounts(nats) if each != view.amount(nats, NATS)),
+    ]
     return [facts, Equation([*steps, view.amount(nats, NATS)]), Equation(converted, True)]
 
 

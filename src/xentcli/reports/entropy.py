@@ -61,6 +61,10 @@ def of_vectors(found: VectorList, view: View) -> Report:
             report.parts += side_by_side(view, vectors, values, mean, sizes)
         report.fields["mean" if sizes is None else "conditional_entropy"] = view.unit.of(mean.value)
         expect.check_expected(report, view, mean.value, other_means(Mean.of(np.array(values))))
+    if view.code:
+        from xentcli.reports.code import add_code
+
+        add_code(report, view, vectors, values[0])
     report.notes += terms.rounding_notes(report.parts)
     report.picture = picture(view, vectors, values) if view.plot else []
     return report

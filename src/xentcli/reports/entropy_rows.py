@@ -8,10 +8,11 @@ import numpy as np
 from xentcli.core import measures
 from xentcli.core.rules import all_whole
 from xentcli.document import Column, Equation, Facts, Grid, Report
+from xentcli.errors import UsageError
 from xentcli.read.dataset import Dataset
-from xentcli.read.vectors import Vector
+from xentcli.read.vectors import Vector, VectorList
 from xentcli.reports import expect, terms
-from xentcli.reports.entropy import exact_counts, new_report, other_means
+from xentcli.reports.entropy import exact_counts, new_report, of_vectors, other_means
 from xentcli.reports.entropy_working import added_terms, meaning, picture, side_by_side, worked
 from xentcli.reports.results import if_known
 from xentcli.reports.rows import RowValues, division, row_name
@@ -47,6 +48,11 @@ def kept_vector(kept: KeptRow, dataset: Dataset) -> Vector:
 
 
 def of_rows(dataset: Dataset, view: View) -> Report:
+    if view.code:
+        first = dataset.only_batch() if dataset.plan.previews[0].rows == 1 else None
+        if first is None:
+            raise UsageError("--code is for one distribution, and there are several.", "Give one at a time.")
+        return of_vectors(VectorList([kept_vector(KeptRow(first, 0, 0), dataset)], dataset.notes), view)
     report, conventions = new_report(view), dataset.conventions
     sized = conventions.are_weights
     more: list[Statistic] = [scores.mean_by_size] if sized else []

@@ -13,6 +13,7 @@ from xentcli.core.closed_form import cross_entropy_form
 from xentcli.core.distribution import Distribution, YesNo
 from xentcli.core.tally import Mean
 from xentcli.document import Equation, Line, Panel, Paragraph, Part
+from xentcli.errors import Hint
 from xentcli.read.vectors import Vector
 from xentcli.reports import terms
 from xentcli.reports.picture import bar_panel
@@ -64,7 +65,13 @@ def worked(view: View, vector: Vector, value: float, title: str = "") -> list[Pa
     return [
         *parts,
         grid,
-        terms.answer(view, f"H({title or 'P'})", value, exact_form(view, vector), is_answer=not title),
+        terms.answer(
+            view,
+            f"H({title or 'P'})",
+            value,
+            *terms.substitution(view, distribution, distribution, exact_form(view, vector)),
+            is_answer=not title,
+        ),
     ]
 
 
@@ -125,7 +132,7 @@ def side_by_side(
         total = float(sizes.sum())
         columns += [
             terms.Term("perplexity", lambda i: view.number(perplexity(values[i]))),
-            terms.Term("share", lambda i: f"{view.given(sizes[i])}/{view.given(total)}", sizes / total, view.given),
+            terms.Term("share", lambda i: view.share(sizes[i], total), sizes / total, view.given),
             terms.amounts(view, "share·H", entropies * sizes / total, mean.value),
         ]
         steps = ["H(D|A)", "Σ share·H"]
@@ -140,7 +147,10 @@ def side_by_side(
         else "All are equally uncertain."
     )
     conditional = " H(D|A) is the uncertainty that is left, on average, once you know which one an outcome is from."
-    return [*parts, Paragraph(ranking + (conditional if sizes is not None else ""))]
+    parts.append(Paragraph(ranking + (conditional if sizes is not None else "")))
+    if sizes is not None and len({vector.given.width for vector in vectors}) == 1:
+        parts.append(Paragraph(Hint("If these are the branches of one feature, xent gain gives its information gain.")))
+    return parts
 
 
 def picture(view: View, vectors: Sequence[Vector], values: Sequence[float]) -> list[Panel]:

@@ -11,9 +11,11 @@ from xentcli.core.distribution import Weights
 from xentcli.core.gain import MISSING
 from xentcli.core.splits import Split, best_split, entropy_of_counts
 from xentcli.document import Cells, Column, Equation, Formula, Grid, Paragraph, Part, Records, Report
+from xentcli.errors import Hint
 from xentcli.read.features import DecisionTable
 from xentcli.read.observations import MISSING_NAME
 from xentcli.reports import notes, terms
+from xentcli.reports.entropy import exact_counts
 from xentcli.reports.picture import bar_panel
 from xentcli.reports.results import if_known, set_results
 from xentcli.reports.view import MOST_ROWS, View, percent
@@ -54,9 +56,12 @@ def of_table(table: DecisionTable, splits: list[Split], view: View, *, brief: bo
     report.roles = [
         (
             "Target",
-            f"{table.target}, with {counted(len(table.classes), 'class', 'classes')} in {counted(table.rows, 'row')}",
+            (
+                f"{table.target}, with {counted(len(table.classes), 'class', 'classes')} in "
+                f"{counted(table.rows or 0, 'row')}"
+            ),
         )
-    ]
+    ] * (table.rows is not None)
     names, gains = [split.feature.name for split in splits], np.array([split.gain for split in splits])
     winner = best_split(splits)
     if view.format == "quiet" and not view.plot:
@@ -87,13 +92,13 @@ def of_table(table: DecisionTable, splits: list[Split], view: View, *, brief: bo
     if not view.is_prose:
         return report
 
-    report.parts += _target_working(view, table, whole)
+    report.parts += target_working(view, table, table.class_counts)
     few = not brief and len(splits) <= _MOST_WORKED and all(split.branch_count <= MOST_ROWS for split in splits)
     for split in splits:
         if few or view.every_row or split is winner:
-            report.parts += _split_working(view, table, split)
+            report.parts += split_working(view, table, split)
     if not few and not view.every_row and len(splits) > 1:
-        report.notes.append("Only the winner's working is shown; --all shows every feature's.")
+        report.notes.append(Hint("Only the winner's working is shown; --all shows every feature's."))
     order, rest = terms.leading(view, gains.round(13), ranked=True)
     rows = [
         [
@@ -107,9 +112,15 @@ def of_table(table: DecisionTable, splits: list[Split], view: View, *, brief: bo
     ]
     footer = [[rest, "", "", "", ""]] if rest else []
     headings = [Column("feature A", is_text=True), *map(Column, ("H(D|A)", "gain", "H(A)", "ratio = gain/H(A)"))]
-    headings[2].bars = terms.scaled(gains[order])
+    headings[2].bars = terms.scaled(gains[order]) * (len(splits) > 1)
     report.parts += [
-        Grid(headings, rows, list(footer), "Best first", marked=[0] * (winner.gain > 0)),
+        Grid(
+            headings,
+            rows,
+            list(footer),
+            "Best first" * (len(splits) > 1),
+            marked=[0] * (winner.gain > 0 and len(splits) > 1),
+        ),
         Equation([f"g(D,{winner.feature.name})", *view.amounts(winner.gain)], is_answer=True),
         _verdict(table, splits, winner, whole, names[int(ratios.round(13).argmax())]),
     ]
@@ -117,21 +128,20 @@ def of_table(table: DecisionTable, splits: list[Split], view: View, *, brief: bo
     return report
 
 
-def _target_working(view: View, table: DecisionTable, whole: float) -> list[Part]:
-    counts = table.class_counts
-    shares = Weights(counts[None, :])
+def target_working(view: View, table: DecisionTable, counts: Array, title: str = "") -> list[Part]:
+    shares, whole = exact_counts(counts[None, :]) or Weights(counts[None, :]), entropy_of_counts(counts)
     columns = [
         terms.inputs(view, "count", counts, summed=True),
-        terms.Term("p", lambda i: f"{view.given(counts[i])}/{view.given(counts.sum())}", shares.p[0], view.given),
+        terms.Term("p", lambda i: view.share(counts[i], counts.sum()), shares.p[0], view.given),
         terms.amounts(view, f"−p·{view.log} p", measures.entropy_terms(shares)[0], whole),
     ]
     return [
-        terms.terms_grid(view, table.target, table.classes, columns, counts),
-        Equation(["H(D)", *view.amounts(whole)]),
+        terms.terms_grid(view, table.target, table.classes, columns, counts, title=title),
+        Equation(["H(D)", *terms.substitution(view, shares, shares, None), *view.amounts(whole)]),
     ]
 
 
-def _split_working(view: View, table: DecisionTable, split: Split) -> list[Part]:
+def split_working(view: View, table: DecisionTable, split: Split) -> list[Part]:
     present, class_counts, left = np.flatnonzero(split.known_sizes), split.class_counts, split.entropy_left
     if not len(present):
         return []
@@ -151,7 +161,7 @@ def _split_working(view: View, table: DecisionTable, split: Split) -> list[Part]
             branch_name(split.feature.categories, branch, split.threshold),
             *counts_of(row),
             view.info(entropy),
-            f"{view.given(size)}/{view.given(total)}",
+            view.share(size, total),
             view.info(part),
         ]
         for branch, row, entropy, size, part in zip(
@@ -159,7 +169,7 @@ def _split_working(view: View, table: DecisionTable, split: Split) -> list[Part]
         )
     ]
     if others:
-        share = f"{view.given(total - sizes.sum())}/{view.given(total)}"
+        share = view.share(total - sizes.sum(), total)
         rest = (class_counts - counts.sum(axis=0)).clip(0)
         rows.append([others, *counts_of(rest), "", share, view.info(max(left - weighted.sum(), 0))])
     names = [*(table.classes[i] for i in classes), *["others"] * many, "H(branch)", "share", "share·H"]
@@ -167,8 +177,26 @@ def _split_working(view: View, table: DecisionTable, split: Split) -> list[Part]
     grid = Grid([Column(split.feature.name, is_text=True), *map(Column, names)], rows, [footer])
     working = f"{view.info(entropy_of_counts(class_counts))} − {view.info(left)}"
     if total < split.sizes.sum():  # on the rows where it is known, times their share
-        working = f"{view.given(total)}/{view.given(split.sizes.sum())} known · ({working})"
-    return [grid, Equation([f"g(D,{split.feature.name})", working, view.amount(split.gain)])]
+        working = f"{view.share(total, split.sizes.sum())} known · ({working})"
+    products = " + ".join(f"({row[-2]})·{row[-3]}" if "/" in row[-2] else f"{row[-2]}·{row[-3]}" for row in rows)
+    return [
+        *([_thresholds(view, split)] if view.every_row and split.threshold is not None and split.gain else []),
+        grid,
+        *[Equation([f"H(D|{split.feature.name})", products, view.amount(left)])] * (len(rows) <= 6 and not others),
+        Equation([f"g(D,{split.feature.name})", working, view.amount(split.gain)]),
+    ]
+
+
+def _thresholds(view: View, split: Split) -> Grid:
+    thresholds, gains = split.every_threshold()
+    rows = list(zip(map(threshold_text, thresholds.tolist()), view.numbers(view.unit.of(gains))))
+    columns = [Column(f"{split.feature.name} ≤"), Column("gain", bars=terms.scaled(gains))]
+    return Grid(
+        columns,
+        rows,
+        title="Each threshold that could be taken",
+        marked=np.flatnonzero(thresholds == split.threshold).tolist(),
+    )
 
 
 def _verdict(table: DecisionTable, splits: list[Split], winner: Split, whole: float, by_ratio: str) -> Paragraph:
@@ -188,6 +216,7 @@ def _verdict(table: DecisionTable, splits: list[Split], winner: Split, whole: fl
     ]:
         other = f" It ties with {listed(tied, 5)}, and the earlier column wins.{other}"
     return Paragraph(
-        f"ID3 splits on {name} first: knowing it removes {percent(round(winner.gain / whole, 13))} "
+        f"{f'ID3 splits on {name} first: knowing it' if len(splits) > 1 else f'Knowing {name}'} removes "
+        f"{percent(round(winner.gain / whole, 13))} "
         f"of the uncertainty about {table.target}.{other}"
     )

@@ -12,7 +12,7 @@ from xentcli.reports.view import View
 from xentcli.stats import scores
 from xentcli.stats.one_pass import Totals
 from xentcli.stats.uncertainty import Uncertainty
-from xentcli.text.names import listed
+from xentcli.text.names import counted, listed
 
 
 @dataclass(eq=False)
@@ -82,7 +82,7 @@ def by_group(
     if first.baselines is not None and not summed:
         columns.append(Column("baseline"))
         cells = [[*row, view.info(first.baselines[i])] for row, i in zip(cells, shown.tolist())]
-    footer = [[f"{rest} (--all)", f"{first.rows.sum() - first.rows[shown].sum():,}", *[""] * (len(columns) - 2)]]
+    footer = [[rest, f"{first.rows.sum() - first.rows[shown].sum():,}", *[""] * (len(columns) - 2)]]
     grid = Grid(columns, cells, list(footer) if rest else [], "The highest groups" if rest else "By group")
     subjects = ["The mean"] if len(models) == 1 else [f"For {name}, the mean" for name in headings]
     sentences = [each for groups, subject in zip(models[:5], subjects) for each in _standing_out(groups, subject)]
@@ -91,8 +91,12 @@ def by_group(
         sentences = [
             "No group differs from the rest by more than chance."
             if has_intervals
-            else "The groups are too small to tell apart."
+            else "The groups have too few units or wrong picks to tell them apart."
         ]
+    if 0 < (small := int(np.isnan(first.intervals[:, 0]).sum())) < len(first.names):
+        sentences.append(
+            f"Not tested, for too few units or wrong picks to give an interval: {counted(small, 'group')}."
+        )
     return [grid, Paragraph(" ".join(sentences))] if sentences else [grid]
 
 

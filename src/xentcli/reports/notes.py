@@ -2,13 +2,14 @@
 
 from xentcli.core.batch import Adjustments
 from xentcli.core.conventions import Conventions
+from xentcli.errors import Hint
 from xentcli.read.dataset import Dataset
 from xentcli.text.names import counted
 
 YES_NO = "One number speaks for yes; no has the rest of the probability."
+CLIP = Hint("To cap an infinite loss as other tools do, add --clip 1e-15.")
 DOUBLE_SOFTMAX = (
-    "The logits already add up to 1, so they may be probabilities, and softmax has then been applied twice. "
-    "If so, drop --logits."
+    "The logits already add up to 1, so they may be probabilities, and softmax has then been applied twice."
 )
 
 

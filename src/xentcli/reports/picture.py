@@ -18,7 +18,7 @@ def bar_panel(title: str, x_label: str, y_label: str, names: Sequence[str], seri
     """Past twenty categories, those with the longest bars."""
     shown = np.arange(len(names))
     if len(names) > MOST_BARS:
-        shown = largest(np.max([values for _, values in series], axis=0), MOST_BARS)
+        shown = largest(np.max([abs(values) for _, values in series], axis=0), MOST_BARS)
         title += f" (the largest {MOST_BARS} of {len(names):,})"
     bars: list[tuple[str, Sequence[float]]] = [(name, values[shown].tolist()) for name, values in series]
     return Panel(title, x_label, y_label, categories=[names[i] for i in shown.tolist()], bars=bars)

@@ -10,6 +10,7 @@ from xentcli.core.arrays import Array, lazy
 from xentcli.core.intervals import FEWEST_MISSES, FEWEST_UNITS
 from xentcli.core.tally import Mean
 from xentcli.document import Cells, Report
+from xentcli.errors import Hint
 from xentcli.read.dataset import Dataset
 from xentcli.reports import notes
 from xentcli.reports.formulas import KL, TwoSided
@@ -65,12 +66,14 @@ class Scoring:
         if dataset.weighted and not self.view.is_prose and not self.summed:
             found.append(f"The mean divides by the sum of the weights, {self.means[0].divisor:.12g}.")
         if dataset.one_truth and self.rows > 1:
-            found.append("The one truth was set against every row. To give a label for each row, use --label.")
+            found.extend(
+                ["The one truth was set against every row.", Hint("To give a label for each row, use --label.")]
+            )
         found += [notes.DOUBLE_SOFTMAX] * bool(self.totals[scores.looks_softmaxed])
         for name, mean, lines in zip(dataset.models, self.means, self.totals[scores.infinite_lines]):
             if lines:
                 found.append(self._infinite_note(name, mean, dataset.row_names(np.array(lines.details))))
-        return found
+        return found + [notes.CLIP] * any(mean.infinite for mean in self.means)
 
     def _infinite_note(self, name: str, mean: Mean, places: list[str]) -> str:
         who = name if len(self.dataset.models) > 1 else "The prediction"
@@ -78,7 +81,7 @@ class Scoring:
         rest = f" The mean of the other rows is {self.view.amount(mean.finite_mean)}." if mean.weight else ""
         return (
             f"{who} gives probability 0 to what happened in {counted(mean.infinite, 'row')} ({where}), which makes the "
-            f"{self.kind.noun} infinite.{rest} To cap such rows as other tools do, add --clip 1e-15."
+            f"{self.kind.noun} infinite.{rest}"
         )
 
     def value(self, model: int) -> float:

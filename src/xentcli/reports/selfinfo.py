@@ -55,9 +55,9 @@ def of_vectors(found: VectorList, view: View) -> Report:
             terms.amounts(view, f"−{view.log} p", nats, mean.sum).with_bars(),
         ]
         if count == 1:
-            working = f"−{view.log} {p if '/' not in (p := view.entry(events, 0)) else f'({p})'}"
+            working = "−" + terms.log_of(view, view.entry(events, 0))
             report.parts += [
-                terms.answer(view, "I", nats[0], exact[0] if exact else None, working),
+                terms.answer(view, "I", nats[0], working, *terms.if_simple(exact[0] if exact else None, 1)),
                 _meaning(view, nats[0]),
             ]
         else:

@@ -1,12 +1,15 @@
 """Why not squared error: how hard each loss pushes on the logits."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from xentcli.core import measures
 from xentcli.core.arrays import Array
 from xentcli.core.batch import Batch
-from xentcli.document import Column, Facts, Grid, Paragraph, Part
+from xentcli.core.distribution import Logits, YesNo
+from xentcli.document import Column, Facts, Grid, Line, Panel, Paragraph, Part
 from xentcli.read.dataset import Dataset
 from xentcli.reports import terms
 from xentcli.reports.view import View
@@ -14,7 +17,7 @@ from xentcli.stats.slopes import Slopes, is_listed
 
 _HEADINGS = "cross-entropy slope", "squared-error slope"
 _FIELDS = "gradient", "quadratic_gradient"
-_MOST_MODELS = 4
+_MOST_MODELS, _POINTS = 4, 400
 _DAMPING = (
     "Cross-entropy's slope is the error itself. Squared error's is damped as an output nears 0 or 1, "
     "so a model that is sure and wrong hardly learns from it."
@@ -97,3 +100,29 @@ def of_table(view: View, dataset: Dataset, tallies: Sequence[Slopes]) -> list[Pa
     ]
     columns = [Column("model", is_text=True), Column("mean size on", is_text=True), *map(Column, _HEADINGS)]
     return [*_definitions(dataset.conventions.binary), Grid(columns, rows), Paragraph(_DAMPING)]
+
+
+def picture(view: View, dataset: Dataset, batch: Batch | None) -> list[Panel]:
+    """Both losses and their slopes for one output. Among many classes that is the true one, against the rest."""
+    true = 1 if batch is None or dataset.conventions.binary else int(batch.truth.mode[0])
+    target = 1.0 if batch is None else float(batch.truth.p[0, true])
+    stated = [] if batch is None else [float(each.p[0, true]) for each in batch.predictions[:_MOST_MODELS]]
+    models = [(math.log(q / (1 - q)), name) for q, name in zip(stated, dataset.models) if 0 < q < 1]
+    reach = max([6.0, *(1.1 * abs(logit) for logit, _ in models)])
+    logits = np.append(np.linspace(-reach, reach, _POINTS), [logit for logit, _ in models])
+    truth, output = YesNo(np.full(len(logits), target)), Logits(np.column_stack((0 * logits, logits)))
+    losses = measures.cross_entropy(truth, output), measures.squared_error(truth, output, yes_no=True) / 2
+    sizes = [abs(slope[:, 0]) for slope in measures.slopes(truth, output, yes_no=True)]
+
+    def panel(title: str, y_label: str, curves: Sequence[Array]) -> Panel:
+        lines = [
+            Line(name, logits[:_POINTS], curve[:_POINTS])
+            for name, curve in zip(("cross-entropy", "½ squared error"), curves)
+        ]
+        points = [(logit, float(y), name) for curve in curves for (logit, name), y in zip(models, curve[_POINTS:])]
+        return Panel(title, f"logit of class {dataset.classes[true]}", y_label, lines, points)
+
+    return [
+        panel(f"The losses, for a target of {view.given(target)}", "loss (nats)", losses),
+        panel("Squared error's slope fades as the output saturates", "size of the slope", sizes),
+    ]

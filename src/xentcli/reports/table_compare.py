@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from xentcli.core.arrays import Array
-from xentcli.core.chance import LEVEL
 from xentcli.core.differences import SMALLEST_SAMPLE
 from xentcli.document import Cells, Column, Equation, Grid, Panel, Paragraph, Part, Records, Report
 from xentcli.read.dataset import Dataset
@@ -23,7 +22,7 @@ from xentcli.stats import scores
 from xentcli.stats.slopes import slopes as slope_tallies
 from xentcli.text.names import counted, listed
 
-_WORSE, _TOO_CLOSE, _TOO_FEW = "worse", "too close to call", "too few rows"
+_WORSE, _TOO_CLOSE, _TOO_FEW, _FEW_MISSES = "worse", "too close to call", "too small a sample", "too few wrong picks"
 _ROUNDING = 1e-14
 
 
@@ -44,7 +43,9 @@ def of_table(dataset: Dataset, view: View) -> Report:
         report.parts += ranking.parts()
     if view.gradient and view.is_prose:
         report.parts += slopes.of_table(view, dataset, table.totals[slope_tallies])
-    if view.plot and len(names) > 1:
+    if view.plot and view.gradient:
+        report.picture = slopes.picture(view, dataset, None)
+    elif view.plot and len(names) > 1:
         report.picture = ranking.picture()
     extras = [ranking.fields(model) for model in range(len(names))]
     shared = {key: value for key, value in report.fields.items() if key != "value"}
@@ -58,16 +59,21 @@ def of_table(dataset: Dataset, view: View) -> Report:
 def _gate(table: Scoring) -> None:
     """Each later model against the first."""
     (first, *later), view, report = table.dataset.models, table.view, table.report
-    gaps, margins = table.uncertainty.differences.against(0, LEVEL / len(later))
+    gaps, margins = table.uncertainty.differences.against_the_best(0)
+    is_firm = table.uncertainty.outlasts_more_misses(gaps, 0)
     for model, name in enumerate(later, 1):
         if rows := int(table.totals[scores.newly_infinite][model]):
             report.failures.append(f"{name} has an infinite loss in {counted(rows, 'row')} where {first} does not.")
-        elif table.means[model].infinite == table.means[0].infinite and gaps[model] - margins[model] > _ROUNDING:
+        elif (
+            table.means[model].infinite == table.means[0].infinite
+            and gaps[model] - margins[model] > _ROUNDING
+            and is_firm[model]
+        ):
             interval = view.interval(gaps[model] + margins[model] * np.array([-1, 1]))
             report.failures.append(f"{name} is worse than {first} by {view.amount(gaps[model])} a row ({interval}).")
     if np.isnan(margins).all():
         report.notes.append(
-            "There are too few rows to tell the models apart, so only an infinite loss can fail the gate."
+            "There are too few units to tell the models apart, so only an infinite loss can fail the gate."
         )
 
 
@@ -83,11 +89,12 @@ class _Ranking:
             self.gaps, margins = table.uncertainty.differences.against_the_best(self.best)
         self.gaps = np.where(np.isinf(self.means), self.means - self.means[self.best], self.gaps)
         margins[np.isinf(self.means) | (np.arange(count) == self.best)] = np.nan
+        self.is_firm = table.uncertainty.outlasts_more_misses(self.gaps, self.best)
         self.paired: Array = self.gaps[:, None] + margins[:, None] * np.array([-1, 1])
 
     def judgement(self, model: int) -> str:
         if math.isinf(self.gaps[model]) or self.paired[model, 0] > _ROUNDING:
-            return _WORSE
+            return _WORSE if self.is_firm[model] or math.isinf(self.gaps[model]) else _FEW_MISSES
         return _TOO_FEW if math.isnan(self.paired[model, 0]) else _TOO_CLOSE
 
     def fields(self, model: int) -> dict[str, Any]:
@@ -179,13 +186,12 @@ class _Ranking:
         judged: dict[str, list[str]] = {}
         for model in self.order[1:]:
             judged.setdefault(self.judgement(model), []).append(names[model])
+        units = "clusters" if self.table.dataset.clustered else "rows"
         templates = {
             _WORSE: "{0} is better than {1}, by more than chance would explain.",
             _TOO_CLOSE: "The data cannot tell {0} and {1} apart: the paired interval includes 0.",
-            _TOO_FEW: (
-                f"{{0}} has the lowest loss, but with a sample below {SMALLEST_SAMPLE} the data cannot tell the "
-                "models apart."
-            ),
+            _TOO_FEW: f"{{0}} has the lowest loss, but it takes {SMALLEST_SAMPLE} equal {units} to tell models apart.",
+            _FEW_MISSES: "The data cannot tell {0} and {1} apart: a few wrong picks more would reverse them.",
         }
         sentences = [
             template.format(names[first], listed(judged[key], 6))
@@ -218,7 +224,14 @@ class _Ranking:
             for model in shown
         ]
         return [
-            Panel("Mean loss, with 95% intervals", f"mean loss ({unit.name})", "", categories=names, intervals=losses),
+            Panel(
+                "Mean loss, with 95% intervals"
+                + f"\n(the best {len(shown)} of {len(self.names):,})" * (len(shown) < len(self.names)),
+                f"mean loss ({unit.name})",
+                "",
+                categories=names,
+                intervals=losses,
+            ),
             Panel(
                 "Against the best, with paired 95% intervals",
                 f"extra loss a row ({unit.name})",

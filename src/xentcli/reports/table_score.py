@@ -4,6 +4,7 @@ import numpy as np
 
 from xentcli.core.exact import to_float
 from xentcli.document import Equation, Facts, Grid, Paragraph, Part, Report
+from xentcli.errors import Hint
 from xentcli.reports import expect, picture
 from xentcli.reports.by_class import class_figures, class_grids
 from xentcli.reports.formulas import KL
@@ -71,22 +72,23 @@ def _parts(table: Scoring) -> list[Part]:
         facts = [("Mean", " = ".join(mean_steps[:2]))]
     else:
         answer, facts = Equation([f"Mean {noun}", *mean_steps], True), []
-    parts: list[Part] = [answer, Facts(facts + _facts(table))]
+    is_small = table.rows <= scores.KEPT_ROWS  # and so its rows are the working, which comes first
+    parts: list[Part] = [*([_rows(table)] if is_small else []), answer, Facts(facts + _facts(table))]
+    if table.kind is not KL and 0 < mean.value < 700:
+        share = float(np.exp(-mean.value))
+        parts.append(Paragraph(f"On average (geometric), the model gives {percent(share)} to what really happens."))
+    is_judged = table.kind is not KL and dataset.plan.options.class_weights is None and not dataset.conventions.smooth
+    if is_judged and mean.weight and table.totals[calibration.glance].look_poor(mean.finite_mean):
+        parts.append(Paragraph(Hint("Calibration looks poor: xent calibrate shows how, and what would mend it.")))
     if dataset.grouped:
         parts += by_group(view, [table.groups(0)], [noun], summed=table.summed)
-    parts += [*class_grids(view, dataset, picks, noun), _rows(table)]
+    parts += [*class_grids(view, dataset, picks, noun), *([] if is_small else [_rows(table)])]
     if picks.ties:
         tied = counted(picks.ties, "row")
         table.report.notes.append(
             f"The truth is a tie in {tied}: they count in the {noun} and the squared error, "
             "but not in accuracy or by class."
         )
-    is_judged = table.kind is not KL and dataset.plan.options.class_weights is None and not dataset.conventions.smooth
-    if is_judged and mean.weight and table.totals[calibration.glance].look_poor(mean.finite_mean):
-        parts.insert(2, Paragraph("Calibration looks poor: xent calibrate shows how, and what would mend it."))
-    if table.kind is not KL and 0 < mean.value < 700:
-        share = float(np.exp(-mean.value))
-        parts.insert(2, Paragraph(f"On average (geometric), the model gives {percent(share)} to what really happens."))
     return parts
 
 
@@ -97,7 +99,7 @@ def _facts(table: Scoring) -> list[tuple[str, str]]:
         interval = f"none: {table.why_no_interval(0)}"
     elif table.dataset.clustered or table.dataset.weighted:
         interval += f", from {'clusters' if table.dataset.clustered else 'weighted rows'} worth {size:,.0f} equal ones"
-    facts = [("95% interval", interval)]
+    facts = [("95% interval", interval + ", of the mean" * (table.summed and not np.isnan(ends).any()))]
     own, others = table.truth_entropy, _other_divergences(table)
     if table.kind is KL:
         facts.append(

@@ -15,7 +15,7 @@ from xentcli.document import Column, Equation, Formula, Grid, Part, Row
 from xentcli.reports.view import MOST_ROWS, View
 from xentcli.text.names import counted
 
-_ROWS_WHEN_CUT = 15
+_ROWS_WHEN_CUT, _MOST_WRITTEN = 15, 8
 ROUNDING_NOTE = "Entries are rounded for display; sums are of the unrounded ones."
 
 
@@ -27,6 +27,7 @@ class Term:
     write: Callable[[float], str] = str
     total: float | None = None  # the measure's own sum, where that is more exact than adding the terms
     bars: Array | None = None
+    scale: float = 0  # the value that fills a bar, if not the largest
 
     def with_bars(self) -> "Term":
         return replace(self, bars=self.summed)
@@ -89,13 +90,26 @@ def terms_grid(
         rows = [*rows, *([sums(rest, shown)] if rest else [])]
     footer = [sums("sum", None)] if any(term.summed is not None for term in terms) else []
     columns = [Column(heading, is_text=True)]
-    columns += [Column(term.name, bars=() if term.bars is None else scaled(term.bars[shown])) for term in terms]
+    columns += [
+        Column(term.name, bars=() if term.bars is None else scaled(np.append(term.bars[shown], term.scale))[:-1])
+        for term in terms
+    ]
     return Grid(columns, rows, footer, title, marked=np.flatnonzero(shown == marked).tolist())
 
 
-def answer(view: View, symbol: str, nats: float, exact: str | None, *working: str, is_answer: bool = True) -> Equation:
-    steps = [symbol, *working, *([exact] if exact and exact != "0" else []), *view.amounts(nats)]
-    return Equation(list(dict.fromkeys(steps)), is_answer)
+def answer(view: View, symbol: str, nats: float, *working: str, is_answer: bool = True) -> Equation:
+    return Equation(list(dict.fromkeys([symbol, *working, *view.amounts(nats)])), is_answer)
+
+
+def if_simple(exact: str | None, most_terms: int) -> list[str]:
+    """An exact form, where that has so few terms."""
+    return [exact] if exact and exact != "0" and exact.count(" + ") + exact.count(" − ") < most_terms else []
+
+
+def substitution(view: View, truth: Distribution, prediction: Distribution, exact: str | None) -> list[str]:
+    """The formula with its numbers put in, and then its exact form if that is simpler."""
+    written = written_out(view, truth, prediction, most=_MOST_WRITTEN, grouped=True)
+    return [written, *if_simple(exact, 2 if "/" in written and len(exact or "") < len(written) / 1.5 else 1)]
 
 
 def scaled(values: Array) -> list[float]:
@@ -107,12 +121,13 @@ def scaled(values: Array) -> list[float]:
 
 
 def rounding_notes(parts: Sequence[Part]) -> list[str]:
-    """A note if someone adding a column by hand would get another last digit."""
+    """A note if someone adding a column by hand would be off by more than one in the last digit."""
     for grid in parts:
         if isinstance(grid, Grid) and isinstance(grid.rows, list) and grid.footer and grid.footer[0][0] == "sum":
             for *cells, total in zip(*grid.rows, grid.footer[0]):
-                with suppress(ArithmeticError):  # not a column of decimals
-                    if sum(map(Decimal, cells)) != Decimal(total):
+                with suppress(ArithmeticError, ValueError):  # not a column of decimals
+                    by_hand = sum(map(Decimal, cells), Decimal(0))
+                    if abs(by_hand - Decimal(total)) > Decimal(1).scaleb(int(by_hand.as_tuple().exponent)):
                         return [ROUNDING_NOTE]
     return []
 
@@ -191,13 +206,27 @@ def logit_step(
     ]
 
 
-def written_out(view: View, truth: Distribution, prediction: Distribution, row: int = 0, most: int = 4) -> str:
-    """Cross-entropy with its numbers put in: −0.7·ln 0.4 − 0.3·ln 0.6."""
+def written_out(
+    view: View, truth: Distribution, prediction: Distribution, row: int = 0, most: int = 4, *, grouped: bool = False
+) -> str:
+    """Cross-entropy with its numbers put in: −0.7·ln 0.4 − 0.3·ln 0.6. Equal terms may be `grouped`."""
     present = np.flatnonzero(truth.log_p[row] > -np.inf)
-    shown = present if len(present) <= most else np.sort(present[largest(truth.p[row, present], max(most - 2, 1))])
+    repeats = np.ones(len(present), int)
+    if grouped and len(present) > 3:
+        pairs = truth.log_p[row, present] + 1j * prediction.log_p[row, present].clip(-1e308)
+        _, firsts, repeats = np.unique(pairs, return_index=True, return_counts=True)
+        present, repeats = present[np.sort(firsts)], repeats[np.argsort(firsts)]
+    shown = np.arange(len(present))
+    if len(present) > most:
+        shown = np.sort(largest(truth.p[row, present] * repeats, max(most // 2, 1)))
 
-    def term(column: int) -> str:
-        p, q = view.entry(truth, column, row), view.entry(prediction, column, row, for_log=True)
-        return f"{'' if p == '1' else p + '·'}{view.log} {f'({q})' if '/' in q else q}"
+    def term(place: int) -> str:
+        p, q = view.entry(truth, present[place], row), view.entry(prediction, present[place], row, for_log=True)
+        factors = [str(repeats[place]), f"({p})" if "/" in p else p]
+        return "".join(f"{each}·" for each in factors if each != "1") + log_of(view, q)
 
     return "−" + " − ".join([*map(term, shown.tolist()), *(["…"] if len(shown) < len(present) else [])])
+
+
+def log_of(view: View, number: str) -> str:
+    return f"{view.log}({number})" if "/" in number else f"{view.log} {number}"

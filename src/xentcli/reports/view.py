@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -25,6 +25,8 @@ class View:
     digits: int = 4
     every_row: bool = False
     plot: bool = False
+    as_ratios: bool = False  # the numbers were typed as fractions, and none as a decimal
+    code: bool = False
     gradient: bool = False
     expected: Expected | None = None
     fail_above: float | None = None
@@ -100,13 +102,19 @@ class View:
             return self.number(rounded)
         short = f"{rounded + 0.0:.{15 if isinstance(value, Fraction) else 12}g}"
         if isinstance(value, Fraction):
-            if Fraction(short) == value:
+            if Fraction(short) == value and not (self.as_ratios and 0 < value < 1 and value.denominator < 10_000):
                 return short
             if value.denominator < 10_000 and abs(value.numerator) < 10_000:
                 return str(value)
         elif len(short) <= self.digits + 3 or (rounded == round(rounded) and abs(rounded) < 1e12):
             return short
         return self.number(rounded)
+
+    def share(self, part: float, whole: float) -> str:
+        """Counts as a ratio, and other weights as a number."""
+        if part == round(part) and whole == round(whole) > 1:
+            return f"{self.given(part)}/{self.given(whole)}"
+        return self.given(part / whole)
 
     def probability(self, p: float, log_p: float, *, for_log: bool = False) -> str:
         """Never 0 or 1 unless it is. `for_log` keeps enough digits for a reader to check its log."""
@@ -126,7 +134,9 @@ class View:
         """One probability of a distribution."""
         p, log_p = float(distribution.p[row, column]), float(distribution.log_p[row, column])
         if distribution.fractions is not None and UNDERFLOW < p < 1:
-            text = self.given(distribution.fractions[row, column])
+            own = distribution.fractions[row]
+            has_ratios = len(own) <= MOST_ROWS and any("/" in self.given(each) for each in own)  # then all are, alike
+            text = replace(self, as_ratios=self.as_ratios or has_ratios).given(own[column])
             if Fraction(text) == distribution.fractions[row, column]:
                 return text
         return self.probability(p, log_p, for_log=for_log)

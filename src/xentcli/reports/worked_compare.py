@@ -13,7 +13,7 @@ from xentcli.core.conventions import BITS, NATS
 from xentcli.document import Column, Equation, Grid, Paragraph, Part, Report
 from xentcli.errors import UsageError
 from xentcli.read.dataset import Dataset
-from xentcli.reports import slopes, terms, worked_pair
+from xentcli.reports import notes, slopes, terms, worked_pair
 from xentcli.reports.formulas import CROSS_ENTROPY
 from xentcli.reports.picture import bar_panel
 from xentcli.reports.results import gate_exactly, if_known, set_results, standing
@@ -47,7 +47,7 @@ def of_one_truth(dataset: Dataset, view: View) -> Report:
             report.parts.append(_terms(view, dataset, batch, values))
         if len(names) == 1:
             report.parts.append(
-                terms.answer(view, "H(P,Q)", best, exact[0], terms.written_out(view, truth, batch.predictions[0]))
+                terms.answer(view, "H(P,Q)", best, *terms.substitution(view, truth, batch.predictions[0], exact[0]))
             )
         else:
             shown, rest = terms.leading(view, -values, ranked=True)
@@ -58,8 +58,10 @@ def of_one_truth(dataset: Dataset, view: View) -> Report:
             report.parts.append(ranking)
         report.parts.append(Paragraph(" ".join(_verdict(view, dataset, batch, values, order))))
         report.parts += slopes.of_one_truth(view, dataset, batch, gradients, values) if gradients else []
-        report.notes += terms.rounding_notes(report.parts)
-    if view.plot:
+        report.notes += terms.rounding_notes(report.parts) + [notes.CLIP] * math.isinf(values.max())
+    if view.plot and view.gradient:
+        report.picture = slopes.picture(view, dataset, batch)
+    elif view.plot:
         report.picture = worked_pair.picture(view, dataset, batch, values)
         if len(report.picture) == 1 and len(names) > 1:
             report.picture.append(
@@ -125,9 +127,7 @@ def _verdict(view: View, dataset: Dataset, batch: Batch, values: Array, order: l
     for i in infinite[:3]:
         who = names[i] if len(names) > 1 else "It"
         where = worked_pair.ruled_out(dataset, truth, batch.predictions[i])
-        sentences.append(
-            f"{who} gives probability 0 to {where}, which can happen, so its loss is infinite (see --clip)."
-        )
+        sentences.append(f"{who} gives probability 0 to {where}, which can happen, so its loss is infinite.")
     if (own := float(measures.entropy(truth)[0])) > 0:
         sentences.append(
             f"No prediction can lose less than the truth's own entropy, {view.amount(own)}; the rest is KL."

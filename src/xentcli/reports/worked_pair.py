@@ -54,7 +54,7 @@ def _infinite(dataset: Dataset, truth: Distribution, prediction: Distribution) -
     return Paragraph(
         f"The prediction gives probability 0 to {ruled_out(dataset, truth, prediction)}, "
         "which can happen, so the answer "
-        "is infinite. Libraries that print a number have clipped the prediction; --clip 1e-15 does that here."
+        "is infinite. Libraries that print a number have clipped the prediction."
     )
 
 
@@ -72,10 +72,14 @@ def picture(view: View, dataset: Dataset, batch: Batch, values: Array) -> list[P
 
 
 def _finish(kind: TwoSided, report: Report, dataset: Dataset, batch: Batch, view: View, value: float) -> Report:
-    report.notes += terms.rounding_notes(report.parts)
+    report.notes += terms.rounding_notes(report.parts) + [notes.CLIP] * math.isinf(value)
     if view.expected:
         expect.check_one_row(report, view, Trial(kind.command, batch, dataset.conventions, dataset.sorted_order), value)
     report.picture = picture(view, dataset, batch, np.array([value])) if view.plot else []
+    if view.plot and kind is KL:
+        parts = view.unit.of(measures.kl_terms(batch.truth, batch.predictions[0])[0])
+        title, x_label = f"KL(P‖Q) = {view.amount(value)}, the sum of these", f"p·{view.log}(p/q) ({view.unit.name})"
+        report.picture[1:] = [bar_panel(title, x_label, "class", dataset.classes, [("", parts)])]
     return report
 
 
@@ -106,7 +110,7 @@ def cross_entropy(dataset: Dataset, view: View) -> Report:
             ]
         report.parts += [
             terms.terms_grid(view, "class", dataset.classes, columns, parts + prediction.p[0] * 1e-9, marked=true),
-            terms.answer(view, "H(P,Q)", value, exact, terms.written_out(view, truth, prediction)),
+            terms.answer(view, "H(P,Q)", value, *terms.substitution(view, truth, prediction, exact)),
             Equation(["H(P,Q)", "entropy H(P) + KL(P‖Q)", f"{view.info(own)} + {view.info(extra)}"]),
             _infinite(dataset, truth, prediction)
             if math.isinf(value)
@@ -136,6 +140,19 @@ def _meaning(
     )
 
 
+def _kl_written_out(view: View, truth: Distribution, prediction: Distribution) -> str:
+    present = np.flatnonzero(truth.log_p[0] > -np.inf)
+
+    def term(column: int) -> str:
+        p, q = (
+            f"({text})" if "/" in (text := view.entry(each, column, for_log=True)) else text
+            for each in (truth, prediction)
+        )
+        return f"{p}·{view.log}({p}/{q})"
+
+    return " + ".join(map(term, present.tolist()) if len(present) <= 6 else [*map(term, present[:3].tolist()), "…"])
+
+
 def kl_divergence(dataset: Dataset, view: View) -> Report:
     report, batch = start(KL, dataset, view)
     truth, prediction, log = batch.truth, batch.predictions[0], view.log
@@ -163,7 +180,7 @@ def kl_divergence(dataset: Dataset, view: View) -> Report:
         ]
         report.parts += [
             terms.terms_grid(view, "class", dataset.classes, columns, parts),
-            terms.answer(view, "KL(P‖Q)", value, exact),
+            terms.answer(view, "KL(P‖Q)", value, _kl_written_out(view, truth, prediction), *terms.if_simple(exact, 1)),
             Facts(others),
             _infinite(dataset, truth, prediction) if math.isinf(value) else meaning,
         ]

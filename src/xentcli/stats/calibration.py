@@ -12,6 +12,7 @@ from xentcli.core.arrays import Array
 from xentcli.core.batch import Batch, TextColumn
 from xentcli.core.chance import LEVEL, chi_square_tail, student_quantile
 from xentcli.core.distribution import Distribution, Labels, Weights, YesNo
+from xentcli.core.intervals import FEWEST_UNITS
 from xentcli.core.isotonic import Parts, split_losses
 from xentcli.core.tally import Mean, Sums, Tally, merged
 from xentcli.core.temperature import Scores, best_temperature, quick_temperature
@@ -40,7 +41,7 @@ class Residuals(Tally):
         honest = np.square(weights) @ variances * isinstance(batch.truth, Labels)
         if batch.clusters is None:
             return cls(weights @ values, honest, np.einsum("ij,ij->j", weighted, weighted))
-        clusters = TextColumn(np.repeat(batch.clusters.codes, batch.questions), batch.clusters.names)
+        clusters = TextColumn(np.repeat(batch.clusters.codes, len(values) // batch.rows), batch.clusters.names)
         return cls(weights @ values, honest, Sums.by_name(clusters, list(weighted.T), exactly=False))
 
     @property
@@ -48,6 +49,10 @@ class Residuals(Tally):
         """A sample with no surprises hides its own spread, and one with a rare surprise shows more than was stated."""
         seen = np.square(self.squares.sums).sum(axis=0) if isinstance(self.squares, Sums) else self.squares
         return np.maximum(seen, self.honest_variances)
+
+    @property
+    def has_enough_units(self) -> bool:
+        return not isinstance(self.squares, Sums) or len(self.squares.position) >= FEWEST_UNITS
 
     def beyond_chance(self) -> Array:
         is_beyond: Array = abs(self.sums) > student_quantile(LEVEL / len(self.sums), math.inf) * np.sqrt(self.variances)
@@ -59,7 +64,7 @@ class Bins(Tally):
     """Ten equal-width bins of the probability of yes, or of the picked class."""
 
     sums: Array  # for each: rows, weight, squared weight, and the weighted sums of what was stated and what happened
-    by_cluster: Residuals | None
+    by_cluster: Residuals | None  # each bin's residual, and then its weight
 
     @classmethod
     def of(cls, batch: Batch, prediction: Distribution, *, yes_no: bool) -> "Bins":
@@ -72,7 +77,8 @@ class Bins(Tally):
         if batch.clusters is None:
             return cls(sums, None)
         own = Labels(bins, BINS).p
-        return cls(sums, Residuals.of(own * (happened - stated)[:, None], own * 0, batch, weights))
+        values = np.hstack((own * (happened - stated)[:, None], own))
+        return cls(sums, Residuals.of(values, values * 0, batch, weights))
 
     @property
     def rows(self) -> Array:
@@ -106,8 +112,11 @@ class Bins(Tally):
         if self.by_cluster is None:
             result: Array = sizes
             return result
-        rates = self.predicted * (1 - self.predicted)
-        found: Array = np.fmin(sizes, np.maximum(rates * self.sums[1] ** 2 / self.by_cluster.variances, 1))
+        by_spread, clusters = self.sums[1] ** 2 / self.by_cluster.variances.reshape(2, -1)
+        # A few clusters cannot show how alike their rows are, so each then counts as one row.
+        by_spread = np.maximum(by_spread * self.predicted * (1 - self.predicted), clusters)
+        sizes = np.fmin(sizes, np.where(clusters < FEWEST_UNITS, clusters, by_spread))
+        found: Array = sizes
         return found
 
     def intervals(self) -> tuple[Array, Array]:
@@ -118,14 +127,21 @@ class Bins(Tally):
             (middle + margin) / (1 + pull), rate
         ).clip(0, 1)
 
-    def look_poor(self, loss: float) -> bool:
-        """Whether the bins' own rates would save a twentieth of the loss, and chance cannot explain that."""
-        used = self.sums[1] > 0
-        gaps = measures.kl_divergence(
-            YesNo(self.observed[used].clip(0, 1)), YesNo(self.predicted[used].clip(1e-9, 1 - 1e-9))
+    @property
+    def _gaps(self) -> Array:
+        """What each bin's own rate would save on each of its rows."""
+        observed, predicted = (np.nan_to_num(each, nan=0.5) for each in (self.observed, self.predicted))
+        return measures.kl_divergence(YesNo(observed.clip(0, 1)), YesNo(predicted.clip(1e-9, 1 - 1e-9)))
+
+    @property
+    def are_off(self) -> bool:
+        """By more than chance, taken together."""
+        return (
+            chi_square_tail(2 * float(np.nan_to_num(self.sizes) @ self._gaps), int(np.count_nonzero(self.rows))) < 0.005
         )
-        is_beyond_chance = chi_square_tail(2 * float(self.sizes[used] @ gaps), int(used.sum())) < 0.005
-        return is_beyond_chance and float(self.shares[used] @ gaps) > loss / 20
+
+    def look_poor(self, loss: float) -> bool:
+        return self.are_off and float(self.shares @ self._gaps) > loss / 20
 
 
 def bins(scored: Scored) -> Bins:
@@ -146,6 +162,7 @@ class Mended(Tally):
 
     loss: Mean
     bins: Bins
+    weight: float  # of the rows
     class_gaps: Residuals | None  # predicted minus observed; of yes alone, for one probability
     class_weights: Array | None  # how much of the truth each of those classes has
 
@@ -190,10 +207,10 @@ class Calibration:
         def of(batch: Batch, scores: Scores) -> Mended:
             q, truth = scores.tempered(temperature), batch.truth
             loss = Mean.of(batch.per_row(measures.cross_entropy(truth, q)), batch.weights)
-            found = Mended(loss, Bins.of(batch, q, yes_no=self.yes_no), None, None)
-            if q.classes <= _MOST_CLASSES_TESTED:
-                weights = np.ones(q.rows) if (given := batch.question_weights) is None else given
-                stated, happened = (each.p[:, q.classes == 2 :] for each in (q, truth))
+            weights = np.ones(batch.rows) if batch.weights is None else batch.weights
+            found = Mended(loss, Bins.of(batch, q, yes_no=self.yes_no), float(weights.sum()), None, None)
+            if q.classes * batch.questions <= _MOST_CLASSES_TESTED:
+                stated, happened = (each.p[:, q.classes == 2 :].reshape(batch.rows, -1) for each in (q, truth))
                 found.class_gaps = Residuals.of(stated - happened, stated * (1 - stated), batch, weights)
                 found.class_weights = weights @ happened
             return found

@@ -9,8 +9,8 @@ from xentcli.core.batch import TextColumn
 from xentcli.core.counts import joined
 from xentcli.core.differences import Differences
 from xentcli.core.distribution import Labels
-from xentcli.core.intervals import Samples, power_terms
-from xentcli.core.tally import Sums
+from xentcli.core.intervals import FEWEST_MISSES, Samples, power_terms
+from xentcli.core.tally import Mean, Sums
 from xentcli.stats.one_pass import Scored, Statistic, Totals
 
 _BETWEEN = "\x1f"  # a group's name and a cluster's
@@ -43,6 +43,13 @@ def differences(scored: Scored) -> Differences:
     return Differences(np.column_stack(scored.values), scored.batch.weights)
 
 
+def losses_if_wrong(scored: Scored) -> list[Mean] | None:
+    """What each model would lose if a row's label were another, from a few rows of each batch."""
+    if not isinstance(scored.batch.truth, Labels):
+        return None
+    return [Mean.of(-np.log(-np.expm1(-losses[:: len(losses) // 500 + 1])).clip(-30)) for losses in scored.losses]
+
+
 def clusters(scored: Scored) -> Sums[str]:
     """For each cluster within each group: its weight, then each model's weighted sum, then each one's misses."""
     batch = scored.batch
@@ -54,7 +61,10 @@ def clusters(scored: Scored) -> Sums[str]:
 
 
 def statistics(*, clustered: bool, grouped: bool, several: bool) -> list[Statistic]:
-    return [clusters] if clustered else [samples, *[group_samples] * grouped, *[differences] * several]
+    found: list[Statistic] = (
+        [clusters] if clustered else [samples, *[group_samples] * grouped, *[differences] * several]
+    )
+    return found + [losses_if_wrong] * several
 
 
 @dataclass(eq=False)
@@ -85,6 +95,15 @@ class Uncertainty:
             return self.totals[differences]
         sums = self._whole_clusters()
         return Differences(sums[:, 1 : 1 + self.models] / sums[:, :1], sums[:, 0])
+
+    def outlasts_more_misses(self, gaps: Array, better: int) -> Array:
+        """A sample with few wrong picks flatters the surer model, so a few more must not undo its lead."""
+        own = self.of_model(better)
+        if losses_if_wrong not in self.totals or own.misses[0] >= FEWEST_MISSES:
+            return np.ones(len(gaps), bool)
+        if_wrong = np.array([each.value for each in self.totals[losses_if_wrong] or ()])
+        outlasts_more_misses: Array = gaps * own.size[0] > FEWEST_MISSES * (if_wrong[better] - if_wrong)
+        return outlasts_more_misses
 
     def _units(self, sums: Array, model: int) -> tuple[Array, Array, Array]:
         return sums[:, 1 + model] / sums[:, 0], sums[:, 0], sums[:, 1 + self.models + model] > 0

@@ -11,6 +11,8 @@ _WRAPPER = re.compile(r"\b(?:(?:np|numpy|torch|tf|jnp)\.)?(?:array|tensor|c|list
 _SCALAR = re.compile(r"\b(?:(?:np|numpy)\.)(?:float|int)\d*\(([^()]*)\)")
 _ANNOTATION = re.compile(r",\s*(?:grad_fn|dtype|device|requires_grad|shape)\s*=\s*(?:\([^()]*\)|[^,()]*)")
 _DRESSINGS = [
+    (re.compile(r"\\(?=[\[\]])"), ""),  # as Markdown escapes a bracket
+    (re.compile(r"(?<=\d)\^[{(]([+-]?\d+)[})]"), r"^\1"),
     (re.compile(r"^\s*<tf\.Tensor:.*?numpy=(.*)>\s*$", re.DOTALL), r"\1"),
     (_ANNOTATION, ""),
     (_SCALAR, r"\1"),
@@ -21,10 +23,11 @@ _DRESSINGS = [
     (re.compile(r"(?<=\.\d)(\d*+)\.\s*$"), r"\1"),  # a full stop after the last number
 ]
 _NAMED = r"""(?:"[^"]*"|'[^']*'|[^\s,;=:()\[\]{}]+(?: [^\s\d,;=:()\[\]{}]+){0,8})\s*[=:]\s*"""
-_TOKEN = re.compile(rf"(?P<name>{_NAMED})?(?P<word>[^\s,;()\[\]{{}}]+(?: ?/ ?[\d.e]+| %)?)|(?P<mark>\S)")
+_TOKEN = re.compile(rf"(?P<name>{_NAMED})?(?P<word>[^\s,;()\[\]{{}}]+(?: ?/ ?[\d.e^]+| %)?)|(?P<mark>\S)")
 _R_PRINTED = re.compile(r"\s*\[1\](?:\s+(?:\[\d+\]\s+)?[^\s,\[\]]+)+\s*")  # [1] 0.2 0.8
 _QUOTED_WORDS = re.compile(r"\[(?:'[^']*'\s*)+\]")  # as numpy prints them: ['cat' 'dog']
 _DENSITY = re.compile(r"(normal|uniform|exponential)\s*\((.*)\)", re.IGNORECASE)
+FINITE_FAMILY = re.compile(r"(uniform)\s*\(([^,()]*)\)|(bernoulli|binomial)\s*\(([^()]*)\)", re.IGNORECASE)
 _OPENING, _CLOSING = "([{", ")]}"
 
 
@@ -46,7 +49,7 @@ class Entry:
 
 def looks_like_list(text: str) -> bool:
     text = to_ascii(text.lstrip()[:20])
-    return text.startswith(("[", "(")) or bool(_WRAPPER.match(text))
+    return text.startswith(("[", "(", "\\[")) or bool(_WRAPPER.match(text))
 
 
 def open_brackets(text: str) -> int:
@@ -54,10 +57,14 @@ def open_brackets(text: str) -> int:
     return sum(map(text.count, _OPENING)) - sum(map(text.count, _CLOSING))
 
 
+def is_finite_family(text: str) -> bool:
+    return FINITE_FAMILY.fullmatch(to_ascii(text).strip()) is not None
+
+
 def density_parts(text: str) -> tuple[str, str] | None:
     """The family and the parameters in `normal(0,1)`."""
     match = _DENSITY.fullmatch(to_ascii(text).strip())
-    return match and (match[1].lower(), match[2])
+    return None if not match or is_finite_family(text) else (match[1].lower(), match[2])
 
 
 def split_rows(text: str) -> list[list[Entry]]:
@@ -148,14 +155,16 @@ def split_labels(text: str) -> list[str]:
 def is_vector(text: str) -> bool:
     """Whether the text is made of numbers, so that it is neither a file nor an option."""
     try:
-        return all(exact_number(entry.word) is not None for row in split_rows(text) for entry in row)
+        return is_finite_family(text) or all(
+            exact_number(entry.word) is not None for row in split_rows(text) for entry in row
+        )
     except XentError:
         return False
 
 
 def holds_list(text: str) -> bool:
     """Whether the text is a whole list, and not one entry of one."""
-    return is_vector(text) and ("[" in to_ascii(text) or sum(map(len, split_rows(text))) > 1)
+    return is_vector(text) and (is_finite_family(text) or "[" in to_ascii(text) or sum(map(len, split_rows(text))) > 1)
 
 
 def join_pieces(arguments: list[str]) -> list[str]:

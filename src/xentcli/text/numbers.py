@@ -21,6 +21,7 @@ _ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans
 )
 _VULGAR_FRACTIONS = {"½": "1/2", "⅓": "1/3", "⅔": "2/3", "¼": "1/4", "¾": "3/4", "⅛": "1/8"}
 _DECIMAL = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE]([+-]?\d++))?", re.ASCII)
+_POWER = re.compile(r"([+-]?)([\d.]+)(?:\^|\*\*)([+-]?\d{1,9})", re.ASCII)
 _INFINITY = re.compile(r"[+-]?(?:inf|infinity|∞)", re.IGNORECASE)
 _E = sum(Fraction(1, math.factorial(n)) for n in range(50))
 
@@ -33,7 +34,7 @@ def to_ascii(text: str) -> str:
 
 
 def exact_number(text: str) -> Exact | None:
-    """The exact value of 0.5, 1e-3, 1/3, 1/e, 80% or -inf. None for anything else."""
+    """The exact value of 0.5, 1e-3, 1/3, 2^-3, 1/e, 80% or -inf. None for anything else."""
     text = to_ascii(text).strip()
     text = _VULGAR_FRACTIONS.get(text, text)
     if _INFINITY.fullmatch(text):
@@ -42,11 +43,22 @@ def exact_number(text: str) -> Exact | None:
         percent = _decimal(text[:-1].rstrip())
         return None if percent is None else percent / 100
     top, slash, bottom = text.partition("/")
-    numerator = _decimal(top.strip())
+    numerator = _power(top.strip())
     if not slash or numerator is None:
         return numerator
-    denominator = _E if bottom.strip() == "e" else _decimal(bottom.strip())
+    denominator = _E if bottom.strip() == "e" else _power(bottom.strip())
     return numerator / denominator if denominator else None
+
+
+def _power(text: str) -> Fraction | None:
+    if not (match := _POWER.fullmatch(text)):
+        return _decimal(text)
+    base, exponent = _decimal(match[2]), int(match[3])
+    if not base:
+        return None
+    if abs(exponent) * math.log10(max(base.numerator, base.denominator)) > MAX_EXPONENT:
+        raise XentError(f"{text[:40]} has more digits than the limit of {MAX_EXPONENT}.")
+    return base**exponent * (-1 if match[1] == "-" else 1)
 
 
 def _decimal(text: str) -> Fraction | None:

@@ -15,7 +15,16 @@ from xentcli.core.conventions import Conventions
 from xentcli.core.distribution import Distribution
 from xentcli.core.exact import to_float
 from xentcli.errors import Place, XentError, located
-from xentcli.text.lists import density_parts, holds_list, is_vector, join_pieces, looks_like_list, number_lists
+from xentcli.text.families import finite_family
+from xentcli.text.lists import (
+    density_parts,
+    holds_list,
+    is_finite_family,
+    is_vector,
+    join_pieces,
+    looks_like_list,
+    number_lists,
+)
 from xentcli.text.names import quoted
 from xentcli.text.numbers import exact_number, to_ascii
 
@@ -74,8 +83,11 @@ def is_path(argument: str) -> bool:
 
 def density(text: str) -> Density | None:
     if (parts := density_parts(text)) is None:
-        if re.fullmatch(r"\s*[A-Za-z]+\s*\(.*\)\s*", text) and not looks_like_list(text):
-            advice = "The families are normal(μ,σ), uniform(a,b) and exponential(λ)."
+        if re.fullmatch(r"\s*[A-Za-z]+\s*\(.*\)\s*", text) and not (looks_like_list(text) or is_finite_family(text)):
+            advice = (
+                "The families are uniform(n), bernoulli(p), binomial(n,p), normal(μ,σ), uniform(a,b) and "
+                "exponential(λ)."
+            )
             raise XentError(f"{quoted(text)} is not a distribution that xent knows.", advice)
         return None
     words = parts[1].split(",") if parts[1].strip() else []
@@ -92,8 +104,13 @@ def typed_rows(text: str, title: str) -> list[Vectors]:
     refuse_decimal_commas(text.split())
     pieces = join_pieces(text.split())
     pieces = pieces if all(map(holds_list, pieces)) else [text]
-    found = [vector for piece in pieces or [text] for vector in number_lists(piece)]
-    return [Vectors(np.array([vector.values], object), vector.names, title) for vector in found]
+    found = []
+    for piece in pieces or [text]:
+        if (family := finite_family(piece)) is not None:
+            found.append(Vectors(family[None, :], None, title))
+        else:
+            found += [Vectors(np.array([each.values], object), each.names, title) for each in number_lists(piece)]
+    return found
 
 
 def typed(text: str, title: str, conventions: Conventions) -> Vectors:
@@ -105,6 +122,8 @@ def typed(text: str, title: str, conventions: Conventions) -> Vectors:
     ragged = any(row.width < width for row in rows)
     if ragged and (conventions.scale != "probabilities" or conventions.binary):
         raise XentError(f"The rows of {title} differ in length.", "Give every row one number for each class.")
+    if len(rows) == 1:
+        return rows[0]
     values = np.full((len(rows), width), Fraction(0), object)
     for place, row in enumerate(rows):
         values[place, : row.width] = row.values[0]
@@ -119,7 +138,7 @@ def typed_arguments(arguments: Sequence[str]) -> list[str]:
 
 
 def refuse_decimal_commas(pieces: Sequence[str]) -> None:
-    text = to_ascii(" ".join(pieces))
+    text = to_ascii(" ".join(piece for piece in pieces if not is_finite_family(piece)))
     pieces = re.findall(r"[^;\s]+", text.strip("[]()"))
     if grouped := _THOUSANDS.search(text):
         problem = f"{grouped[0][:40]} could be one number with a thousands separator, or a list."

@@ -1,0 +1,218 @@
+"""The input of `joint`, and of `gain` from counts: typed rows, a matrix, long form, or raw observations."""
+
+import re
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from xentcli.core import rules
+from xentcli.core.batch import Adjustments
+from xentcli.core.conventions import Conventions
+from xentcli.errors import Fix, UsageError, XentError
+from xentcli.infer.inputs import TEXT_OPTIONS, Inputs
+from xentcli.infer.judge import with_tried_advice
+from xentcli.infer.profiles import (
+    AMOUNT_NAMES,
+    Profiles,
+    add_up_by_row,
+    chosen,
+    described,
+    numbers,
+    profiles,
+    selection,
+    spelled,
+    without,
+)
+from xentcli.read.cross_table import (
+    CrossTable,
+    check_cells,
+    check_sum,
+    refuse_measurements,
+    with_input,
+    without_margins,
+)
+from xentcli.read.downwards import read_downwards
+from xentcli.read.observations import count_values
+from xentcli.read.options import NONE, Options
+from xentcli.tables.preview import Preview
+from xentcli.tables.table import Table
+from xentcli.text.names import TOTAL_NAMES, fold
+from xentcli.text.vectors import STDIN, is_path, typed, typed_arguments
+
+_CORNER = re.compile(r"x|.+[\\/|].+")  # the heading of the rows' names, as in X\Y
+
+
+def read_joint(options: Options) -> CrossTable:
+    def attempt(options: Options) -> tuple[CrossTable, float]:
+        table = _read(inputs, options)
+        if options.input is not None:
+            return with_input(table, options.input, normalize=options.normalize), 0
+        check_sum(table, normalize=options.normalize)
+        return table, 0
+
+    inputs = Inputs()
+    return with_tried_advice(attempt, options)
+
+
+def read_branch_counts(inputs: Inputs, options: Options) -> CrossTable:
+    options.refuse_idle("each row is one branch's counts", "target", "numeric", "categorical", "weight_col")
+    return _read(inputs, replace(options, counts=True))
+
+
+def _read(inputs: Inputs, options: Options) -> CrossTable:
+    if options.arguments and not any(map(is_path, options.arguments)):
+        options.refuse_idle("the input is typed", "col", "weight_col", "categorical", "skip_missing", *TEXT_OPTIONS)
+        return _typed(options)
+    table = inputs.table(options.arguments or [STDIN], options.files)
+    if options.header is None and table.is_text and not table.has_header:
+        table = _with_header_settled(inputs, table, options)
+    return inputs.with_headers_settled([table], options, partial(_from_table, inputs, table, options))
+
+
+def _typed(options: Options) -> CrossTable:
+    given = typed(" ".join(typed_arguments(options.arguments)), "the table", Conventions())
+    if given.ragged:
+        raise XentError("The rows differ in length.", "Give every row one number for each column, 0 too.")
+    if min(given.values.shape) < 2:
+        raise XentError("A table needs two rows and two columns, or more.", "Join each row with commas: 6,2 3,3.")
+    check_cells(given.values, given.place)
+    return without_margins(given.values, None, given.names, are_cells=_are_cells(options))
+
+
+def _with_header_settled(inputs: Inputs, table: Table, options: Options) -> Table:
+    """Numbers that count up, above rows that have names, name the columns."""
+    preview = inputs.preview(table)
+    corner, *cells = preview.blocks[0].row(0)
+    counts_up = [start for start in (0, 1) if cells == [str(start + place) for place in range(len(cells))]]
+    if (
+        len(cells) < 2
+        or preview.rows < 3
+        or preview.kinds[0] != "text"
+        or not (counts_up or _CORNER.fullmatch(corner[:40]))
+    ):
+        return table
+    if counts_up == [1] and not _CORNER.fullmatch(fold(corner)):
+        fixes = [Fix("it names the columns", {"header": True}), Fix("it is data", {"header": False})]
+        raise XentError(f"The first line of {table.name} could be a header, or a row.", fixes=fixes)
+    table.set_header(True)
+    table.header_in_doubt = False
+    return table
+
+
+def _from_table(inputs: Inputs, table: Table, options: Options) -> CrossTable:
+    preview = inputs.preview(table)
+    columns, picked = profiles(preview), chosen(preview, options.col, "--col")
+    weights = chosen(preview, options.weights, "--weight-col")
+    if options.counts or (len(picked) > 2 and picked[-1].key not in AMOUNT_NAMES):
+        options.refuse_idle("the table is a matrix", "weight_col", "categorical")
+        return _matrix(preview, picked, options)
+    free = picked or without(columns, weights)
+    free = free if picked or len(free) < 3 else [each for each in free if not each.is_id]
+    is_long = len(free) == 3 and free[2].key in AMOUNT_NAMES and free[2].is_number and not weights
+    if is_long and not (free[1].is_fraction and free[0].is_distinct):
+        return _counted(free[:2], replace(options, weight_col=options.weight_col or free[2].name))
+    if picked or weights or (len(free) == 2 and (free[1].is_text or (free[0].is_text and not free[0].is_distinct))):
+        _refuse_unsettled_amounts(without(columns, free), options)
+        return _counted(free, options)
+    if sum(each.is_text for each in columns) > 1 or (columns[0].is_text and not columns[0].is_distinct):
+        raise XentError(
+            f"{table.name} has more than two variables.",
+            fixes=[_observations(free[-2:]), Fix("choose two", {"col": ...})],
+        )
+    _refuse_doubtful_matrix(preview)
+    return _matrix(preview, [], options)
+
+
+def _observations(columns: Profiles) -> Fix:
+    return Fix("each row is one observation of these two", {"col": spelled(columns)})
+
+
+def _refuse_unsettled_amounts(others: Profiles, options: Options) -> None:
+    for column in others[-1:] if options.weight_col is None else ():
+        if column.key in AMOUNT_NAMES and column.is_number:
+            fixes = [
+                Fix("each row stands for that many", {"weight_col": column.name}),
+                Fix("all count alike", {"weight_col": NONE}),
+            ]
+            raise XentError(f"{described([column])} may count the rows.", fixes=fixes)
+
+
+def _counted(columns: Profiles, options: Options) -> CrossTable:
+    if len(columns) != 2:
+        raise UsageError(
+            f"{described(columns)} should be two variables, X and Y.", fixes=[Fix("choose two", {"col": ...})]
+        )
+    preview = columns[0].preview
+    for column in without(columns, chosen(preview, options.categorical, "--categorical")):
+        fix = Fix("take each value as a category", {"categorical": spelled(columns)})
+        refuse_measurements(described([column]), column.texts, preview.rows, [fix])
+    may_be_refused = options.input is not None or options.weights is not None  # and advice then tried on the same rows
+    may_be_refused |= options.on_trial or preview.complete
+    observed = count_values(preview, selection(columns).positions, options, "", again=may_be_refused)
+    how = "one observation a row" if options.weights is None else f"weighted by {options.weights}"
+    titles = tuple(each.name if preview.table.has_header else "" for each in columns)
+    source = f"{selection(columns).described()}, {how}"
+    return replace(CrossTable.of_counts(observed.counts.in_order()), titles=titles, notes=observed.notes, source=source)  # type: ignore[arg-type]
+
+
+def _naming(columns: Profiles) -> Profiles:
+    """The first column, if it names the rows."""
+    first, rest = columns[0], columns[1:]
+    if not first.is_number or first.is_id:
+        return [first]
+    if not (first.is_distinct and len(rest) > 1 and all(each.is_number for each in rest)):
+        return []
+    heads_names = bool(_CORNER.fullmatch(first.key)) and rest[0].key != "y"
+    is_alone_in_words = not first.key[:1].isdigit() and all(
+        each.key[:1].isdigit() or each.key in TOTAL_NAMES for each in rest
+    )
+    is_alone_in_wholes = first.is_whole and first.span.high >= 1 and not rules.all_whole(numbers(rest))
+    return [first] * (heads_names or is_alone_in_words or (is_alone_in_wholes and not add_up_by_row(columns, 1.0)))
+
+
+def _refuse_doubtful_matrix(preview: Preview) -> None:
+    columns = profiles(preview)
+    if _naming(columns) or not all(each.is_whole for each in columns):
+        return
+    values = numbers(columns)
+    has_repeats = len(columns) == 2 and len(values) > 4 and len(np.unique(values, axis=0)) < len(values)
+    if has_repeats or (preview.table.has_header and not preview.has_default_header):
+        fixes = [_observations(columns[-2:]), Fix("each cell is a count", {"counts": True})]
+        if len(columns) > 2 and columns[0].is_rising:
+            fixes.insert(0, Fix("the first column names the rows", {"counts": True, "col": spelled(columns[1:])}))
+        raise XentError(f"{preview.table.name} could hold one observation a row, or a table of counts.", fixes=fixes)
+
+
+def _matrix(preview: Preview, picked: Profiles, options: Options) -> CrossTable:
+    columns = profiles(preview)
+    naming = without(columns[:1], picked) if picked else _naming(columns)
+    naming = [each for each in without(columns, picked)[:2] if each.is_text and each.is_distinct][:1] or naming
+    cells = picked or [each for each in without(columns, naming) if not each.is_id]
+    if len(cells) < 2 or preview.rows < 2:
+        raise XentError(f"{preview.table.name} needs two rows and two columns of numbers, or more.")
+    if (
+        not (picked or naming)
+        and columns[0].is_consecutive
+        and columns[0].is_rising
+        and len(cells) > 2
+        and not options.normalize
+        and preview.table.has_header
+    ):
+        raise XentError(f"{described(columns[:1])} may name the rows.", "If so, name its column x.")
+    notes, skipped = list[str](), Adjustments()
+    lists = read_downwards(
+        selection(cells), selection(naming) if naming else None, options.skip_missing, notes, skipped
+    )
+    matrix = np.vstack([each.values for each in lists]).T
+    check_cells(matrix, lambda row, column: lists[column or 0].place(0, row))
+    headings = [each.name for each in cells] if preview.table.has_header else None
+    table = without_margins(matrix, lists[0].names, headings, are_cells=_are_cells(options))
+    table.notes[:0] = notes[:-1] + [f"Left out: {skipped.missing:,} rows with a missing value."] * bool(skipped.missing)
+    title = naming[0].name if naming and preview.table.has_header else ""
+    titles = (*re.split(r"\s*[\\/|]\s*", title, maxsplit=1), "")[:2]
+    return replace(table, titles=titles, source=f"{selection(cells).described()}, as a matrix")  # type: ignore[arg-type]
+
+
+def _are_cells(options: Options) -> bool:
+    return options.normalize or options.col is not None or options.input is not None
