@@ -5,9 +5,11 @@ A finding is printed with the options that repeat it.
 """
 
 import argparse
+import bz2
 import gzip
 import io
 import json
+import lzma
 import math
 import sys
 import tempfile
@@ -15,6 +17,7 @@ import time
 import traceback
 from collections import Counter
 from contextlib import redirect_stderr, redirect_stdout, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from random import Random
@@ -23,14 +26,16 @@ from unittest.mock import patch
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import feather
+from safetensors.numpy import save as safetensors
 from tables.table_reading import LISTS, NUMBERS, ODD_NUMBERS, everything_in, random_rows, written
 
 from xentcli.cli import main as cli
 from xentcli.errors import XentError
 from xentcli.tables import stream
 from xentcli.tables.csv import delimited
-from xentcli.text import lists
 from xentcli.text.numbers import cell_number, exact_number
+from xentcli.text.vectors import typed_rows
 
 PIECES = [
     *"\"\n\r,;\t| #[](){}:=%/-+.e019\\'`\0é猫−，\u00a0\u2028\x1c\ufeff",
@@ -57,6 +62,23 @@ TEXT_TABLES = [
 ]
 COMMANDS = ["xent", "xent --skip-missing", "kl --json", "entropy", "entropy --observed", "softmax", "gain"]
 COMMANDS += ["xent --no-header", "entropy --header", "selfinfo --format csv", "entropy --encoding cp1252"]
+COMMANDS += ["joint", "joint --input stationary --json", "gain --counts", "gain --tree --all", "calibrate", "compare"]
+COMMANDS += ["perplexity", "perplexity --shift --expect 2", "perplexity --pad 0 --skip-missing --format latex"]
+COMMANDS += ["drift PATH", "compare PATH", "kl PATH --true-logits --logits", "xent --logits", "entropy --code"]
+TYPED += ["2^-1,1/2^2,2^{-2}", "binomial(3,0.5)", "\\[0.5, 0.5]"]
+TEXT_TABLES += [
+    "x,a,b,Total\nu,3,1,4\nv,2,4,6\nTotal,5,5,10\n",
+    "a,b,n\nu,u,3\nu,v,1\nv,u,2\n",
+    '[\n {"y": 1, "p": 0.8, "s": "a\\"\\\\"},\n {"y": 0, "p": 0.3, "s": "[{"}\n]',
+    (
+        "% c\n@relation r\n@attribute 'a b' {u, v}\n@attribute p real\n@attribute y {0,1}\n@data\n'u',.5,1\n{1 "
+        ".2}\nv,?,0\n"
+    ),
+    '{"id": "a", "tokens": ["x", " y", "z"], "logprobs": [null, -1, 0]}\n{"id": "b", "tokens": [], "logprobs": [-2]}\n',
+    "doc,token,logprob\na,x,\na, y,-1\nb,z,-2\n",
+    '{"choices": [{"logprobs": {"content": [{"token": "a", "logprob": -1, "bytes": [97]}]}}]}\n'
+    '{"choices": [{"logprobs": {"tokens": ["a", "b"], "token_logprobs": [null, -2]}}]}\n',
+]
 
 
 def binary_tables():
@@ -66,7 +88,23 @@ def binary_tables():
         found.append(file.getvalue())
     table = pa.table({"label": ["a", "b"], "p": [{"a": 0.5, "b": 0.5}] * 2, "z": [[1.0, 2.0]] * 2})
     pq.write_table(table, file := io.BytesIO(), compression="none", store_schema=False)
-    return [*found, file.getvalue()]
+    found.append(file.getvalue())
+    arrays = {"logits": np.arange(12, dtype="f4").reshape(2, 2, 3), "input_ids": np.eye(2, dtype=int)}
+    for write in (
+        partial(np.savez, **arrays),
+        partial(np.savez_compressed, **arrays),
+        partial(feather.write_feather, table),
+    ):
+        write(file := io.BytesIO())
+        found.append(file.getvalue())
+    text = TEXT_TABLES[0].encode()
+    return [
+        *found,
+        safetensors(arrays),
+        bz2.compress(text),
+        lzma.compress(text),
+        pa.compress(text, "zstd", asbytes=True),
+    ]
 
 
 BINARY_TABLES = binary_tables()
@@ -97,7 +135,7 @@ def numbers(random, path):
 def typed_lists(random, path):
     path.write_bytes((text := mutated(random, random.choice(TYPED))).encode())
     with suppress(XentError):
-        assert not any(value != value for vector in lists.vectors(text) for value in vector.values)
+        assert not any(value != value for row in typed_rows(text, "") for value in row.values[0])
 
 
 def text_paths(random, path):
@@ -111,7 +149,7 @@ def text_paths(random, path):
 def commands(random, path):
     content = mutated(random, random.choice(TEXT_TABLES + BINARY_TABLES))
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    arguments = [*random.choice(COMMANDS).split(), str(path)]
+    arguments = [*random.choice(COMMANDS).replace("PATH", str(path)).split(), str(path)]
     with (
         patch.object(stream, "BLOCK_BYTES", random.choice([32, 1 << 20])),
         patch.object(delimited, "SMALL_FILE_BYTES", random.choice([0, math.inf])),
@@ -119,7 +157,7 @@ def commands(random, path):
         redirect_stderr(io.TextIOWrapper(io.BytesIO(), "utf-8")),
     ):
         try:
-            assert cli.run(arguments) in (0, 1, 2)
+            assert cli.run(arguments) in (0, 1, 2, 3)
         except Exception as error:
             error.add_note(f"xent {' '.join(arguments)}")
             raise

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         kl_divergence,
         log_loss,
         mutual_information,
+        perplexity,
         self_information,
         softmax,
     )
@@ -31,6 +32,7 @@ __all__ = [
     "kl_divergence",
     "log_loss",
     "mutual_information",
+    "perplexity",
     "self_information",
     "softmax",
 ]

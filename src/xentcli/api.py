@@ -261,6 +261,20 @@ def fit_temperature(
         )
 
 
+def perplexity(logprobs: Iterable[Any], *, pad: float | str | None = None, skip_missing: bool = False) -> float:
+    """exp of the mean loss over all tokens, from their natural logs: one list, or one for each sequence.
+
+    A first token of None is left out. `pad` is the value that pads short sequences, or "none".
+
+    >>> round(perplexity([[None, -0.5, -2], [None, -1]]), 4)
+    3.2113
+    """
+    from xentcli.read.array_samples import token_losses
+
+    with _in_python_terms("pad", "skip_missing"):
+        return float(np.exp(Mean.of(token_losses(logprobs, pad, skip_missing=skip_missing)).value))
+
+
 def information_gain(
     feature: Iterable[Hashable], target: Iterable[Hashable], *, base: float | None = 2, weights: ArrayLike | None = None
 ) -> float:

@@ -79,7 +79,14 @@ class Outline:
     entries: Iterable[tuple[int, str]]
 
 
-Part = Formula | Grid | Equation | Facts | Paragraph | Command | Outline
+@dataclass(eq=False)
+class Passage:
+    """Lines of text, as pieces that each have a shade from 0 to 1. One piece of each line is picked out."""
+
+    lines: Sequence[tuple[Sequence[tuple[str, float]], int]]
+
+
+Part = Formula | Passage | Grid | Equation | Facts | Paragraph | Command | Outline
 Cells: TypeAlias = "Array | TextColumn | list[str]"
 
 

@@ -129,3 +129,15 @@ def test_refusals(xent, command, after, said):
 
 def test_a_gate(xent, command):
     assert [xent.run(f"{command} --fail-above {EXPECTED['value'].max() * by}").code for by in (1.01, 0.99)] == [0, 3]
+
+
+def test_one_frame_in_two_formats_has_not_drifted(xent):
+    frame = pd.DataFrame({"ok": [True, False] * 20, "day": pd.to_datetime(["2024-01-06", "2024-01-07"] * 20)})
+    xent.write("a.csv", frame.to_csv(index=False))
+    for saved in (frame.to_parquet(), frame.to_json(orient="records", lines=True, date_format="iso")):
+        assert xent.values("drift a.csv", saved) == [0, 0]
+
+
+def test_a_stray_word_does_not_turn_a_measurement_into_categories(xent):
+    xent.write("a.csv", "v\n" + "0.1\n0.2\n0.3\n" * 9 + "-\n")
+    assert "'-'" in xent.refusal("drift a.csv", "v\n0.15\n0.25\n")

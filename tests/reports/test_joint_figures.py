@@ -86,6 +86,10 @@ def test_a_large_table_still_adds_up(xent):
         "X\\Y,1,2,3 / 1,30,10,5 / 2,20,45,0",
         "X\\Y,1,2,3 / f,30,10,5 / m,20,45,0",
         "30 10 5 / 20 45 0",
+        ",Total,a,b,c / f,45,30,10,5 / m,65,20,45,0",
+        "x,0.0,0.5,1.0 / 1,30,10,5 / 2,20,45,0",
+        "Y\\X,f,m / a,30,20 / b,10,45 / c,5,0",
+        "u,v,proportion / 0,0,3/11 / 0,1,1/11 / 0,2,1/22 / 1,0,2/11 / 1,1,9/22",
         "x,a,b,c,P(X) / 1,3/11,1/11,1/22,9/22 / 2,2/11,9/22,0,13/22 / P(Y),5/11,1/2,1/22,1",
         "3/11,1/11,1/22,9/22 / 2/11,9/22,0,13/22 / 5/11,1/2,1/22,1",
         "u,v,count / 0,0,30 / 0,1,10 / 0,2,5 / 1,0,20 / 1,1,45",
@@ -102,6 +106,10 @@ def test_one_table_in_many_forms(xent, table):
         ("", "0,1 / 1,1 / 1,0 / 1,1 / 1,0 / 0,0", "--col"),
         ("", "30,10,40 / 20,45,65 / 50,55,105", "sums"),
         ("", "s,a,b,Total / f,30,10,41 / m,20,45,65", "not the sum"),
+        ("", ",u,v,Total / a,40,10,55 / b,10,40,50", "not the sum"),
+        ("", ",x,y / 0,0,0 / 1,1,1 / 2,0,1", "--col x,y"),
+        ("", "x,y,cases / 0,0,4 / 0,1,1 / 1,0,1 / 1,1,4", "--weight-col cases"),
+        ("", "s,a,b / f,30, / m,20,45", "such cells are 0"),
         ("", "s,1,2 / f,30,10 / m,20,45", "--header"),
         ("--col a,b", "a,b,n / x,y,3 / z,y,4", "--weight-col n"),
         ("--col a,b", "a,b / " + " / ".join(f"{i}.5,x" for i in range(9)), "measurements"),
@@ -157,6 +165,8 @@ def test_gain_from_counts(xent):
     left, report = measures(COUNTS)["y_given_x"], read(xent, f"gain {typed_rows(COUNTS)}")
     assert (report.saying("H(D|A) ="), report.answer) == (comes_to(left, BIT), comes_to(SHARED, BIT))
     assert xent.value("gain --counts", "f,a,b,c,total\nu,30,10,5,45\nv,20,45,0,65\n") == close(SHARED / BIT)
+    assert xent.value("gain --counts", "age,yes,no\n20,6,2\n30,3,3\n") == close(xent.value("gain 6,2 3,3"))
+    assert xent.value("gain 0,4 0,6") == 0
     assert "xent gain" in xent.text(f"entropy {typed_rows(COUNTS)}")
 
 

@@ -34,7 +34,7 @@ def blocks(rng, rows, count):
 
 
 def gathered(batches, *statistics):
-    dataset = SimpleNamespace(conventions=Conventions(), map=lambda work: map(work, batches))
+    dataset = SimpleNamespace(conventions=Conventions(), map=lambda work, again: map(work, batches))
     return gather(dataset, measures.cross_entropy, statistics)
 
 

@@ -53,9 +53,9 @@ BAD_FILES = {
     "broken quote without a header": (b'"1"x,0.5\n0,0.5\n1,0.5\n', "line 1 has a quote"),
     "short first row": (b"a\t1\nb\t1\t2\nc\t3\t4\n", "line 1 has 2 cells"),
     "one column of decimal commas": (b"p\n0,5\n0,25\n", "decimal commas"),
-    "junk": (Random(0).randbytes(5000), "not UTF-8 text"),
-    "workbook": (b"PK\x03\x04" + bytes(50), "Save it as CSV"),
-    "old workbook": (b"\xd0\xcf\x11\xe0" + bytes(50), "Save it as CSV"),
+    "junk": (Random(0).randbytes(5000), "binary data"),
+    "workbook": (b"PK\x03\x04" + bytes(50), "cut short or damaged"),
+    "old workbook": (b"\xd0\xcf\x11\xe0" + bytes(50), "cut short or damaged"),
     "cut gzip": (gzip.compress(ROWS.encode())[:-20], "cut short"),
     "cut parquet": (parquet(y=[1], p=[0.5])[:-20], "cut short"),
     "parquet without rows": (parquet(y=pa.array([], pa.int8())), "no rows"),
@@ -69,11 +69,11 @@ BAD_FILES = {
     "npy without rows": (npy(np.ones((0, 2))), "is empty"),
     "too many classes": (npy(np.ones((1, 2))).replace(b"2), }       ", b"10000001), }"), "10,000,000"),
     "too many columns": (b"0," * 200_000 + b"1\n", "200,000 columns"),
-    "json array": (b'[\n {"y": 1, "p": 0.5}\n]', "line 1 is not a whole JSON object"),
+    "json array": (b'[\n {"y": 1, "p": 0.5}\n', "brackets do not close"),
     "json comment": (b'// today\n{"y": 1, "p": 0.5}\n', "line 1 is not a whole JSON object"),
     "json null": (b'{"y": 1, "p": 0.5}\nnull\n', "line 2 is not a whole JSON object"),
     "json run together": (b'{"y":1,"p":0.5}\n\n{"y":1,"p":0.5}{"y":1,"p":0.5}\n', "line 3 is not a whole JSON object"),
-    "json too deep": (b'{"y":' + b"[" * 100_000, "line 1 is not a whole JSON object"),
+    "json too deep": (b'{"y":' + b"[" * 100_000, "more than 100 deep"),
 }
 
 

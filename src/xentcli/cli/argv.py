@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from xentcli.cli.help import option_groups, option_meant, write_groups
 from xentcli.cli.output import ReaderGone, say
 from xentcli.cli.refusals import error_lines
 from xentcli.errors import Setting, XentError
@@ -27,6 +28,9 @@ class Command(click.Command):
         pairs, positional = _rearranged(args, options, ctx)
         ctx.meta["given"] = _as_typed(pairs, positional, options)
         return super().parse_args(ctx, [*(word for pair in pairs for word in pair), "--", *positional])
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_groups(formatter, option_groups(self, ctx))
 
     def invoke(self, ctx: click.Context) -> None:
         try:
@@ -70,6 +74,8 @@ def _rearranged(
             positional.append(word)
             continue
         name, equals, value = word.partition("=")
+        if name not in options and (meant := option_meant(name)):
+            raise click.UsageError(f"No such option {name}. Did you mean {meant}?", ctx)
         if name not in options or options[name].is_flag:
             named.append([word])
             continue

@@ -5,6 +5,7 @@ import click
 
 from xentcli.cli import options as shared
 from xentcli.cli.argv import Command
+from xentcli.errors import Fix, UsageError
 
 if TYPE_CHECKING:
     from xentcli.document import Report
@@ -20,9 +21,9 @@ Examples:
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="How far each column has moved between two samples.")
-@click.argument("arguments", nargs=-1, metavar="BEFORE AFTER")
+@shared.arguments("BEFORE AFTER")
 @shared.col
-@click.option("--bins", type=click.IntRange(2, 1000), default=10, metavar="N", help="Cut measurements into N, not 10.")
+@click.option("--bins", type=click.IntRange(2, 1000), metavar="N", help="Cut measurements into N, not 10.")
 @shared.together(shared.numeric, shared.categorical, shared.files, shared.units, shared.output)
 def drift(**given: Any) -> None:
     """The Jensen-Shannon divergence, KL and PSI of each column, and whether it moved by more than chance."""
@@ -31,11 +32,18 @@ def drift(**given: Any) -> None:
     run(given, partial(_report, bins=given["bins"]))
 
 
-def _report(options: "Options", view: "View", *, bins: int) -> "Report":
+def _report(options: "Options", view: "View", *, bins: int | None) -> "Report":
     from xentcli.cli.run import require_input
     from xentcli.infer.samples import plan_samples
     from xentcli.read.samples import read_samples
     from xentcli.reports import drift
 
     require_input([len(options.arguments) > 1])
-    return drift.of_samples(read_samples(plan_samples(options, bins)), view)
+    samples = read_samples(plan_samples(options, bins or 10))
+    if bins and not any(shift.is_measured for shift in samples.shifts):
+        fixes = [
+            Fix("without that option", {"bins": None}),
+            Fix("cut a column of numbers all the same", {"numeric": ...}),
+        ]
+        raise UsageError("--bins would do nothing here: no column is a measurement.", fixes=fixes)
+    return drift.of_samples(samples, view)

@@ -23,7 +23,7 @@ Examples:
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="How uncertain a distribution is.")
-@click.argument("arguments", nargs=-1, metavar="[DIST... | TABLE]")
+@shared.arguments("[DIST... | TABLE]")
 @shared.scale
 @shared.flag("--observed", "Count the values of --col; without it, whole lines.")
 @click.option("--text", metavar="STRING", help="Count the characters of STRING.")

@@ -22,9 +22,9 @@ Examples:
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="Information gain of each feature, and the ID3 tree.")
-@click.argument("arguments", nargs=-1, metavar="[TABLE | COUNTS...]")
+@shared.arguments("[TABLE | COUNTS...]")
 @shared.column("--target", "The column to predict, in place of the last.")
-@shared.together(shared.counts, shared.normalize, shared.numeric, shared.categorical)
+@shared.together(shared.counts, shared.col, shared.normalize, shared.numeric, shared.categorical)
 @shared.flag("--tree", "Grow and draw the whole ID3 tree.")
 @click.option("--max-depth", type=click.IntRange(0), metavar="N", help="Stop the tree at this depth.")
 @shared.together(shared.weight_col, shared.files, shared.units, shared.output)

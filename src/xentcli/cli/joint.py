@@ -20,7 +20,7 @@ Examples:
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="Mutual information, and joint and conditional entropy.")
-@click.argument("arguments", nargs=-1, metavar="[ROW... | TABLE]")
+@shared.arguments("[ROW... | TABLE]")
 @click.option("--col", metavar="X,Y", help="Two columns of observations; with --counts, the matrix's columns.")
 @shared.counts
 @click.option("--input", metavar="P", help="The rows are P(Y|X), and this is P(X), or the word stationary.")

@@ -76,6 +76,16 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function
     return apply
 
 
+def _files(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+    from click.shell_completion import CompletionItem
+
+    return [CompletionItem(incomplete, type="file")]
+
+
+def arguments(metavar: str) -> Callable[[Any], Any]:
+    return click.argument("arguments", nargs=-1, metavar=metavar, shell_complete=_files)
+
+
 def flag(name: str, text: str) -> Callable[[Any], Any]:
     return click.option(name, is_flag=True, help=text)
 
@@ -100,7 +110,13 @@ output = together(
     flag("--json", "Short for --format json."),
     click.option("--digits", type=click.IntRange(0, 17), metavar="N", help="Decimals to show, in place of 4."),
     flag("--all", "Show every row."),
-    click.option("--plot", metavar="FILE", callback=_picture, help="Also draw a picture, as .png, .svg or .pdf."),
+    click.option(
+        "--plot",
+        shell_complete=_files,
+        metavar="FILE",
+        callback=_picture,
+        help="Also draw a picture, as .png, .svg or .pdf.",
+    ),
     click.option(
         "--fail-above",
         metavar="X",
@@ -114,9 +130,27 @@ counts = flag("--counts", "The table is a matrix of counts.")
 col = click.option("--col", metavar="COLS", help="The columns to read: a name, a comma list or a glob.")
 numeric = click.option("--numeric", metavar="COLS", help="Take these as measurements, to be cut into ranges.")
 categorical = click.option("--categorical", metavar="COLS", help="Take each value of these as a category.")
+logits = flag("--logits", "The numbers are raw scores: apply softmax, or sigmoid when binary.")
+logprobs = flag("--logprobs", "The numbers are natural logs of probabilities.")
+true = click.option("--true", shell_complete=_files, metavar="P", help="The truth: numbers or a file.")
+pred = click.option(
+    "--pred", shell_complete=_files, metavar="Q", multiple=True, help="A prediction: numbers or a file."
+)
+true_col = click.option("--true-col", metavar="COLS", help="The truth's columns: a name, a comma list or a glob.")
+pred_col = click.option("--pred-col", metavar="COLS", multiple=True, help="A prediction's columns.")
+id_col = column("--id-col", "The columns that pair the rows of two files: id, date,store, image=file or none.")
+ignore_label = click.option("--ignore-label", metavar="L", help="Leave out rows with this label, such as -100.")
+mask = click.option(
+    "--mask",
+    shell_complete=_files,
+    metavar="M",
+    help="Leave out the rows where this column, array or file is 0; or none.",
+)
+shift = click.option("--shift/--no-shift", default=None, help="Whether each position predicts the next one's label.")
+pad = click.option("--pad", metavar="VALUE", help="The value that pads short sequences, such as 0; or none.")
 scale = together(
-    flag("--logits", "The numbers are raw scores: apply softmax, or sigmoid when binary."),
-    flag("--logprobs", "The numbers are natural logs of probabilities."),
+    logits,
+    logprobs,
     flag("--odds", "The numbers are decimal odds: take 1/x, and rescale."),
     normalize,
     flag("--binary", "Each entry is its own yes/no question."),
@@ -124,6 +158,7 @@ scale = together(
 classes = click.option("--classes", metavar="A,B,C", help="Name the positions.")
 files = together(
     flag("--skip-missing", "Leave out rows with a missing number."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, where several hold data."),
     click.option("--delimiter", metavar="CHAR", callback=_delimiter, help="The delimiter, if it is found wrongly."),
     click.option("--header/--no-header", default=None, help="Whether the first line names the columns."),
     click.option(
@@ -135,17 +170,20 @@ by = click.option("--by", metavar="COLS", help="Add a line for each value of the
 rows = together(flag("--columns", "Each column is one distribution, running downwards."), weight_col, files)
 one_side = together(classes, col, rows, by)
 two_sides = together(
-    click.argument("arguments", nargs=-1, metavar="[TABLE | P Q]"),
-    click.option("--true", metavar="P", help="The truth: numbers or a file."),
+    arguments("[TABLE | P Q]"),
+    true,
     click.option("--label", metavar="L", help="The true class, by name or by index from 0."),
-    click.option("--pred", metavar="Q", multiple=True, help="A prediction: numbers or a file."),
+    pred,
     scale,
     classes,
-    click.option("--true-col", metavar="COLS", help="The truth's columns: a name, a comma list or a glob."),
-    click.option("--pred-col", metavar="COLS", multiple=True, help="A prediction's columns."),
-    column("--id-col", "The columns that pair the rows of two files: id, date,store, image=file or none."),
+    true_col,
+    pred_col,
+    id_col,
     click.option("--positive", metavar="L", help="The label that one probability is for."),
-    click.option("--ignore-label", metavar="L", help="Leave out rows with this label, such as -100."),
+    ignore_label,
+    mask,
+    shift,
+    flag("--true-logits", "The truth is raw scores too."),
     click.option("--class-weights", metavar="W", help="A weight for each class: 1,3 or cat=1,dog=3."),
     click.option(
         "--clip",
@@ -169,12 +207,5 @@ temperature = click.option(
     help="Divide the scores, or the logs of the probabilities, by T first.",
 )
 scoring = together(
-    two_sides,
-    flag("--true-logits", "The truth is raw scores too."),
-    temperature,
-    flag("--sum", "Add the rows up, and do not divide."),
-    by,
-    cluster,
-    units,
-    output,
+    two_sides, temperature, flag("--sum", "Add the rows up, and do not divide."), by, cluster, units, output
 )

@@ -16,8 +16,19 @@ def say(lines: Iterable[str]) -> None:
     """On stderr, if there is one."""
     if sys.stderr:
         with suppress(OSError):
-            sys.stderr.writelines(Alphabet(sys.stderr.encoding).safe(line) + "\n" for line in lines)
+            safe = map(Alphabet(sys.stderr.encoding).safe, lines)
+            sys.stderr.writelines((_wrapped(line) if sys.stderr.isatty() else line) + "\n" for line in safe)
             sys.stderr.flush()
+
+
+def _wrapped(line: str) -> str:
+    """At words. An indented line is a command to copy, and stays whole."""
+    import textwrap
+
+    width = int(os.environ["COLUMNS"]) if os.environ.get("COLUMNS", "").isdecimal() else os.get_terminal_size(2).columns
+    if line.startswith(" ") or width < 20:
+        return line
+    return textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False)
 
 
 class Output:

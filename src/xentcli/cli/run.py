@@ -112,7 +112,7 @@ def _check_picture(picture: Path, options: Options) -> None:
     if find_spec("matplotlib") is None:
         advice = 'run pip install ".[plot]" in xent\'s source folder, or pip install matplotlib.'
         raise UsageError(f"--plot needs matplotlib: {advice}")
-    paths = [path for path in (*options.arguments, *options.pred, options.true, options.label) if path]
+    paths = [path for path in (*options.arguments, *options.pred, options.true, options.label, options.mask) if path]
     inputs = [os.stat(path) for path in paths if os.path.exists(path)]
     inputs += [os.fstat(sys.stdin.fileno())] if sys.stdin else []
     if picture.exists() and any(

@@ -19,8 +19,8 @@ Examples:
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="How surprising an event is: -log p.")
-@click.argument("arguments", nargs=-1, metavar="[P... | TABLE]")
-@shared.together(shared.scale, shared.one_side, shared.units, shared.output)
+@shared.arguments("[P... | TABLE]")
+@shared.together(shared.scale, shared.pad, shared.one_side, shared.units, shared.output)
 def selfinfo(**given: Any) -> None:
     """The self-information -log p of each event; for several, their total, mean and perplexity."""
     from xentcli.cli.run import run
@@ -35,6 +35,10 @@ def _report(options: "Options", view: "View") -> "Report":
     from xentcli.reports import selfinfo
 
     require_input(options.arguments)
+    if options.pad not in (None, "none"):
+        from xentcli.cli.language import events_without_padding
+
+        return selfinfo.of_vectors(events_without_padding(options), view)
     found = read_one_side(options, "events")
     assert not isinstance(found, list)
     return selfinfo.of_rows(found, view) if isinstance(found, Dataset) else selfinfo.of_vectors(found, view)

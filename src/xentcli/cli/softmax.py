@@ -19,7 +19,7 @@ Examples:
 
 
 @click.command(cls=Command, epilog=EXAMPLES, short_help="Raw scores turned into probabilities.")
-@click.argument("arguments", nargs=-1, metavar="[Z... | TABLE]")
+@shared.arguments("[Z... | TABLE]")
 @shared.temperature
 @shared.together(shared.one_side, shared.units, shared.output)
 def softmax(**given: Any) -> None:

@@ -77,7 +77,17 @@ class Adjustments(Tally):
     missing: int = 0
     ignored_label: int = 0
     ignored_usage: int = 0
+    masked: int = 0
+    masked_entries: int = 0  # of multi-label rows
+    sequence_ends: int = 0
+    padding: int = 0
+    first_tokens: int = 0
+    missing_tokens: int = 0
     rescaled: dict[str, Rescaling] = field(default_factory=dict)
+
+    @property
+    def left_out(self) -> int:
+        return sum(count for count in vars(self).values() if isinstance(count, int))
 
 
 @dataclass(eq=False)
@@ -92,7 +102,7 @@ class Batch:
     predictions: list[Distribution]
     given: list[Array]  # each prediction's numbers as they were read
     weights: Array | None = None
-    question_shares: Array = field(default_factory=lambda: np.ones(1))
+    question_shares: Array = field(default_factory=lambda: np.ones(1))  # for every row, or a row of them for each
     groups: TextColumn | None = None
     clusters: TextColumn | None = None  # rows that count as one unit in an interval
     names: TextColumn | None = None
@@ -103,7 +113,7 @@ class Batch:
 
     @property
     def questions(self) -> int:
-        return len(self.question_shares)
+        return int(self.question_shares.shape[-1])
 
     def per_row(self, values: Array) -> Array:
         """The mean over each row's questions."""
@@ -116,7 +126,7 @@ class Batch:
     def question_weights(self) -> Array | None:
         if self.questions == 1 or self.weights is None:
             return self.weights
-        return np.outer(self.weights, self.question_shares).ravel()
+        return (self.weights[:, None] * self.question_shares).ravel()
 
     def take(self, rows: Array) -> "Batch":
         """A few rows, copied out so that they do not keep their whole block alive."""
@@ -127,7 +137,7 @@ class Batch:
             [prediction.take(entries) for prediction in self.predictions],
             [given[rows] for given in self.given],
             None if self.weights is None else self.weights[rows],
-            self.question_shares,
+            self.question_shares if self.question_shares.ndim == 1 else self.question_shares[rows],
             clusters=None if self.clusters is None else TextColumn.of(self.clusters[rows].tolist()),
             names=None if self.names is None else TextColumn.of(self.names[rows].tolist()),
         )

@@ -201,6 +201,11 @@ class Logits(Distribution):
         self.values = values
         self.rows, self.classes = values.shape
 
+    @property
+    def narrow(self) -> "tuple[Logits, float] | None":
+        """The float32 scores that these came of, if any, and what they were divided by."""
+        return (self, 1.0) if self.values.dtype == np.float32 else None
+
     def _mode(self) -> Array:
         mode: Array = self.values.argmax(axis=1)
         return mode
@@ -261,6 +266,27 @@ class Logits(Distribution):
 
     def take(self, rows: Array) -> Distribution:
         return Logits(self.values[rows])
+
+
+class Cooled(Logits):
+    """Scores divided by a temperature, once they are asked for."""
+
+    def __init__(self, base: Logits, temperature: float) -> None:
+        self.base, self.temperature, self.rows, self.classes = base, temperature, base.rows, base.classes
+
+    @lazy
+    def values(self) -> Array:
+        return np.subtract(self.base.values, self.base.top[:, None], dtype=float) / self.temperature
+
+    @property
+    def narrow(self) -> tuple[Logits, float] | None:
+        return (self.base, self.temperature) if self.base.narrow and 1e-6 < self.temperature < 1e6 else None
+
+    def _mode(self) -> Array:
+        return self.base.mode
+
+    def take(self, rows: Array) -> Distribution:
+        return Cooled(Logits(self.base.values[rows]), self.temperature)
 
 
 class Tempered(Logits):

@@ -54,7 +54,9 @@ class Cuts:
         edges = short if len(set(short)) == len(short) and all(abs(self.edges) < 1e5) else edges
         inner = [f"({low}, {high}]" for low, high in pairwise(edges)]
         ranges = [f"≤ {edges[0]}", *inner, f"> {edges[-1]}"] if edges else ["any other"]
-        return ranges + [f"exactly {value:.12g}" for value in self.singles.tolist()]
+        for place in set(np.searchsorted(self.edges, self.singles).tolist()) if edges else ():
+            ranges[place] = f"other {ranges[place]}"
+        return ranges + [f"exactly {value:.{12 if abs(value) < 1e12 else 17}g}" for value in self.singles.tolist()]
 
     def order(self) -> Array:
         """The bins from the lowest values up."""

@@ -6,12 +6,13 @@ from functools import reduce
 import numpy as np
 
 from xentcli.core.arrays import Array, row_squares, row_sums
-from xentcli.core.distribution import UNDERFLOW, Distribution, Labels, YesNo
+from xentcli.core.distribution import UNDERFLOW, Cooled, Distribution, Labels, Logits, YesNo
 from xentcli.core.exact import log_fractions, to_floats
 
 _NEAR = 0.01  # closer than this, exp(x) - 1 - x cancels and its series takes over
 _FAR = 30.0  # beyond this, a log ratio is too large for anything to cancel
 _HUGE_LOG = 1e18  # beside this, the log of any typed probability is negligible
+_MOST_FROM_FLOAT32 = 1e6
 _ALL = slice(None)
 _STRIP = 1 << 15  # entries worked on at a time, so that a huge row's scratch stays in the cache
 
@@ -107,11 +108,32 @@ def _mass_times_log(p: Array, log_q_over_p: Array) -> Array:
 def kl_divergence(truth: Distribution, prediction: Distribution) -> Array:
     if isinstance(truth, Labels):
         return cross_entropy(truth, prediction)
+    if isinstance(truth, Logits) and isinstance(prediction, Logits) and truth.narrow and prediction.narrow:
+        return _kl_of_narrow_logits(*truth.narrow, *prediction.narrow)
     terms = divergence_terms(truth.p, prediction.p, log_ratio(truth, prediction))
     # Clipping takes a row's sum away from 1, unless two classes trade the same amount.
     if truth.classes != 2 and (truth.unclipped is not truth or prediction.unclipped is not prediction):
         return np.maximum(row_sums(_with_clipped_terms(terms, truth, prediction)), 0.0)
     return row_sums(_with_faint_terms(terms, truth, prediction))
+
+
+def _kl_of_narrow_logits(truth: Logits, true_divisor: float, prediction: Logits, divisor: float) -> Array:
+    """Σp·(a − b) + ln(Σeᵇ/Σeᵃ) in float32, on a few rows at a time so that they stay in the cache."""
+    step, found = max(2 * _STRIP // truth.classes, 1), np.empty(truth.rows)
+    for start in range(0, truth.rows, step):
+        rows = slice(start, start + step)
+        a, b = (side.values[rows] - side.top[rows, None] for side in (truth, prediction))
+        if true_divisor != 1 or divisor != 1:
+            a /= np.float32(true_divisor)
+            b /= np.float32(divisor)
+        gaps = a - b
+        p_total, q_total = (np.exp(each, out=each).sum(axis=1).astype(float) for each in (a, b))
+        gaps *= a
+        found[rows] = gaps.sum(axis=1) / p_total + np.log(q_total / p_total)
+    if len(odd := np.flatnonzero(~(found < _MOST_FROM_FLOAT32))):  # such as rows with a class masked by −inf
+        sides = (truth, true_divisor), (prediction, divisor)
+        found[odd] = kl_divergence(*(Cooled(Logits(side.values[odd].astype(float)), own) for side, own in sides))
+    return np.maximum(found, 0)
 
 
 def _with_clipped_terms(terms: Array, truth: Distribution, prediction: Distribution) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 
 from xentcli.core.arrays import Array, first_true, row_sums
 from xentcli.core.conventions import Conventions
-from xentcli.core.distribution import Clipped, Distribution, Explicit, Labels, Logits, Tempered, Weights, YesNo
+from xentcli.core.distribution import Clipped, Cooled, Distribution, Explicit, Labels, Logits, Tempered, Weights, YesNo
 from xentcli.core.exact import TypedLogits, TypedLogYes, is_typed, log_fractions, rational, to_floats
 from xentcli.core.remedies import other_readings
 from xentcli.errors import BadValue, Fix, XentError
@@ -132,8 +132,8 @@ def logits(values: Array, temperature: Fraction = Fraction(1)) -> Logits:
         values = values.astype(np.float32 if narrow else float, copy=False)
         plain = Logits(values)
         top = plain.top
-        if np.isfinite(top).all() and temperature == 1:
-            return plain
+        if np.isfinite(top).all():
+            return plain if temperature == 1 else Cooled(plain, float(temperature))
         _check_logits(values)
     if (top == -np.inf).any():
         raise BadValue(int(top.argmin()), None, "has -inf for every class, so no class can happen.")
@@ -146,7 +146,7 @@ def logits(values: Array, temperature: Fraction = Fraction(1)) -> Logits:
         values[certain] = 0
     if is_typed(values):
         return TypedLogits(values, temperature)
-    return Logits(values if temperature == 1 else Logits(values).shifted / float(temperature))
+    return Logits(values) if temperature == 1 else Cooled(Logits(values), float(temperature))
 
 
 def smoothed(truth: Distribution, amount: Fraction) -> Distribution:

@@ -100,7 +100,7 @@ class Split:
         # The scores differ from the gains by a factor and, with missing values, a constant: two real splits give both.
         thresholds, ends = midpoints(values, cuts), [scores.argmin(), scores.argmax()] if len(cuts) else []
         gains = [self._gain_at(threshold_branches(self.feature.values, thresholds[end])) for end in ends]
-        return thresholds, np.interp(scores, scores[ends], gains) if ends else scores
+        return thresholds, np.interp(scores, scores[ends], gains).round(14) if ends else scores
 
     def _gain_at(self, branches: Array) -> float:
         return float(known_gains(self.feature.cases, branches, self.branch_count, self.feature.skipped_branch)[0][0])

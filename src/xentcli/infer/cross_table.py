@@ -1,12 +1,14 @@
 """The input of `joint`, and of `gain` from counts: typed rows, a matrix, long form, or raw observations."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from xentcli.core import rules
+from xentcli.core.arrays import first_true
 from xentcli.core.batch import Adjustments
 from xentcli.core.conventions import Conventions
 from xentcli.errors import Fix, UsageError, XentError
@@ -24,10 +26,12 @@ from xentcli.infer.profiles import (
     spelled,
     without,
 )
+from xentcli.read.classes import are_yes_no
 from xentcli.read.cross_table import (
     CrossTable,
     check_cells,
     check_sum,
+    may_be_pairs,
     refuse_measurements,
     with_input,
     without_margins,
@@ -37,8 +41,10 @@ from xentcli.read.observations import count_values
 from xentcli.read.options import NONE, Options
 from xentcli.tables.preview import Preview
 from xentcli.tables.table import Table
+from xentcli.text.lists import join_pieces
 from xentcli.text.names import TOTAL_NAMES, fold
-from xentcli.text.vectors import STDIN, is_path, typed, typed_arguments
+from xentcli.text.numbers import is_number
+from xentcli.text.vectors import STDIN, is_path, typed
 
 _CORNER = re.compile(r"x|.+[\\/|].+")  # the heading of the rows' names, as in X\Y
 
@@ -71,7 +77,14 @@ def _read(inputs: Inputs, options: Options) -> CrossTable:
 
 
 def _typed(options: Options) -> CrossTable:
-    given = typed(" ".join(typed_arguments(options.arguments)), "the table", Conventions())
+    given = typed(
+        " ".join(
+            f"[{row}]" if re.fullmatch(r"[^][ ;()]+,[^][ ;()]+", row) else row
+            for row in join_pieces(list(options.arguments))
+        ),
+        "the table",
+        Conventions(),
+    )
     if given.ragged:
         raise XentError("The rows differ in length.", "Give every row one number for each column, 0 too.")
     if min(given.values.shape) < 2:
@@ -84,17 +97,22 @@ def _with_header_settled(inputs: Inputs, table: Table, options: Options) -> Tabl
     """Numbers that count up, above rows that have names, name the columns."""
     preview = inputs.preview(table)
     corner, *cells = preview.blocks[0].row(0)
-    counts_up = [start for start in (0, 1) if cells == [str(start + place) for place in range(len(cells))]]
     if (
-        len(cells) < 2
-        or preview.rows < 3
-        or preview.kinds[0] != "text"
-        or not (counts_up or _CORNER.fullmatch(corner[:40]))
+        not is_number(corner)
+        and preview.rows > 2
+        and (preview.kinds[0] == "number" or not corner or _CORNER.fullmatch(fold(corner)))
     ):
+        return _with_header(table)
+    counts_up = [start for start in (0, 1) if cells == [str(start + place) for place in range(len(cells))]]
+    if len(cells) < 2 or preview.rows < 3 or preview.kinds[0] != "text" or not counts_up:
         return table
-    if counts_up == [1] and not _CORNER.fullmatch(fold(corner)):
+    if counts_up == [1]:
         fixes = [Fix("it names the columns", {"header": True}), Fix("it is data", {"header": False})]
         raise XentError(f"The first line of {table.name} could be a header, or a row.", fixes=fixes)
+    return _with_header(table)
+
+
+def _with_header(table: Table) -> Table:
     table.set_header(True)
     table.header_in_doubt = False
     return table
@@ -108,18 +126,24 @@ def _from_table(inputs: Inputs, table: Table, options: Options) -> CrossTable:
         options.refuse_idle("the table is a matrix", "weight_col", "categorical")
         return _matrix(preview, picked, options)
     free = picked or without(columns, weights)
-    free = free if picked or len(free) < 3 else [each for each in free if not each.is_id]
+    free = free if picked or len(free) < 3 else [each for each in free if not (each.is_id and each.is_number)]
     is_long = len(free) == 3 and free[2].key in AMOUNT_NAMES and free[2].is_number and not weights
-    if is_long and not (free[1].is_fraction and free[0].is_distinct):
+    has_row_names = is_long and free[0].is_text and free[0].is_distinct and free[1].is_number and not free[1].is_certain
+    if is_long and not (has_row_names or free[1].is_fraction or (free[2].key in TOTAL_NAMES and free[1].is_number)):
         return _counted(free[:2], replace(options, weight_col=options.weight_col or free[2].name))
     if picked or weights or (len(free) == 2 and (free[1].is_text or (free[0].is_text and not free[0].is_distinct))):
         _refuse_unsettled_amounts(without(columns, free), options)
         return _counted(free, options)
+    has_pairs = (
+        len(free) == 3 and free[2].is_number and all(each.could_be_labels and not each.is_distinct for each in free[:2])
+    )
+    if has_pairs and preview.table.has_header and not _naming(columns):
+        fixes = [Fix("it gives each pair's weight", {"col": spelled(free[:2]), "weight_col": free[2].name})]
+        fixes += [_observations(free[-2:]), Fix("each cell is a count", {"counts": True})][free[2].is_fraction :]
+        raise XentError(f"{described(free[2:])} may weigh the pairs of values beside it.", fixes=fixes)
     if sum(each.is_text for each in columns) > 1 or (columns[0].is_text and not columns[0].is_distinct):
-        raise XentError(
-            f"{table.name} has more than two variables.",
-            fixes=[_observations(free[-2:]), Fix("choose two", {"col": ...})],
-        )
+        fixes = [*[_observations(free[-2:])] * (not free[-1].is_fraction), Fix("choose two", {"col": ...})]
+        raise XentError(f"{table.name} has more than two variables.", fixes=fixes)
     _refuse_doubtful_matrix(preview)
     return _matrix(preview, [], options)
 
@@ -168,16 +192,21 @@ def _naming(columns: Profiles) -> Profiles:
         each.key[:1].isdigit() or each.key in TOTAL_NAMES for each in rest
     )
     is_alone_in_wholes = first.is_whole and first.span.high >= 1 and not rules.all_whole(numbers(rest))
-    return [first] * (heads_names or is_alone_in_words or (is_alone_in_wholes and not add_up_by_row(columns, 1.0)))
+    return [first] * (
+        heads_names
+        or is_alone_in_words
+        or are_yes_no(each.name for each in rest)
+        or (is_alone_in_wholes and not add_up_by_row(columns, 1.0))
+    )
 
 
 def _refuse_doubtful_matrix(preview: Preview) -> None:
     columns = profiles(preview)
-    if _naming(columns) or not all(each.is_whole for each in columns):
+    has_index = columns[0].is_id and columns[0].is_number and not any(each.key[:1].isdigit() for each in columns)
+    columns = columns[has_index:]
+    if (_naming(columns) and not has_index) or len(columns) < 2 or not all(each.is_whole for each in columns):
         return
-    values = numbers(columns)
-    has_repeats = len(columns) == 2 and len(values) > 4 and len(np.unique(values, axis=0)) < len(values)
-    if has_repeats or (preview.table.has_header and not preview.has_default_header):
+    if may_be_pairs(numbers(columns)) or (preview.table.has_header and not preview.has_default_header):
         fixes = [_observations(columns[-2:]), Fix("each cell is a count", {"counts": True})]
         if len(columns) > 2 and columns[0].is_rising:
             fixes.insert(0, Fix("the first column names the rows", {"counts": True, "col": spelled(columns[1:])}))
@@ -199,19 +228,32 @@ def _matrix(preview: Preview, picked: Profiles, options: Options) -> CrossTable:
         and not options.normalize
         and preview.table.has_header
     ):
-        raise XentError(f"{described(columns[:1])} may name the rows.", "If so, name its column x.")
-    notes, skipped = list[str](), Adjustments()
+        fixes = [Fix("it does", {"col": spelled(cells[1:])}), Fix("it holds counts too", {"col": spelled(cells)})]
+        raise XentError(f"{described(columns[:1])} may name the rows.", fixes=fixes)
+    notes = list[str]()
     lists = read_downwards(
-        selection(cells), selection(naming) if naming else None, options.skip_missing, notes, skipped
+        selection(cells), selection(naming) if naming else None, False, notes, Adjustments(), keep_missing=True
     )
     matrix = np.vstack([each.values for each in lists]).T
+    notes.pop()  # that the columns were read downwards
+    if (is_empty := np.isnan(matrix)).any():
+        if not options.skip_missing:
+            row, column = first_true(is_empty)
+            raise XentError(
+                f"{lists[column].place(0, row)} is missing.", fixes=[Fix("such cells are 0", {"skip_missing": True})]
+            )
+        matrix, notes = np.where(is_empty, 0, matrix), [*notes, "Missing cells count as 0."]
     check_cells(matrix, lambda row, column: lists[column or 0].place(0, row))
-    headings = [each.name for each in cells] if preview.table.has_header else None
-    table = without_margins(matrix, lists[0].names, headings, are_cells=_are_cells(options))
-    table.notes[:0] = notes[:-1] + [f"Left out: {skipped.missing:,} rows with a missing value."] * bool(skipped.missing)
-    title = naming[0].name if naming and preview.table.has_header else ""
-    titles = (*re.split(r"\s*[\\/|]\s*", title, maxsplit=1), "")[:2]
-    return replace(table, titles=titles, source=f"{selection(cells).described()}, as a matrix")  # type: ignore[arg-type]
+    headings: Sequence[str] | None = [each.name for each in cells] if preview.table.has_header else None
+    title, rows = naming[0].name if naming and preview.table.has_header else "", lists[0].names
+    x, y = (*re.split(r"\s*[\\/|]\s*", title, maxsplit=1), "")[:2]
+    if (fold(x), fold(y)) == ("y", "x"):
+        matrix, rows, headings, x, y = matrix.T, headings, rows, y, x
+        notes.append("The table was turned, so that X has the rows.")
+    table = without_margins(matrix, rows, headings, are_cells=_are_cells(options))
+    return replace(
+        table, titles=(x, y), notes=notes + table.notes, source=f"{selection(cells).described()}, as a matrix"
+    )
 
 
 def _are_cells(options: Options) -> bool:

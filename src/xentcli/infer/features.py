@@ -30,7 +30,7 @@ def plan_features(options: Options) -> FeaturePlan | CrossTable:
 def _attempt(inputs: Inputs, options: Options) -> tuple[FeaturePlan | CrossTable, float]:
     if options.counts or (options.arguments and not any(map(is_path, options.arguments))):
         return read_branch_counts(inputs, options), 0
-    options.refuse_idle("each row is one example", "normalize")
+    options.refuse_idle("each row is one example", "normalize", "col")
     table = inputs.table(options.arguments or [STDIN], options.files)
 
     def attempt() -> FeaturePlan:

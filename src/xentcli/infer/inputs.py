@@ -15,8 +15,20 @@ from xentcli.text.vectors import STDIN
 
 Result = TypeVar("Result")
 
-TABLE_OPTIONS = ("true_col", "pred_col", "col", "id_col", "weight_col", "by", "cluster", "columns", "skip_missing")
-TEXT_OPTIONS = ("delimiter", "header", "encoding")
+TABLE_OPTIONS = (
+    "true_col",
+    "pred_col",
+    "col",
+    "id_col",
+    "weight_col",
+    "by",
+    "cluster",
+    "columns",
+    "skip_missing",
+    "mask",
+    "shift",
+)
+TEXT_OPTIONS = ("delimiter", "header", "encoding", "sheet")
 _MOST_DOUBTFUL = 3  # each such table doubles the readings to try
 
 
@@ -24,7 +36,7 @@ class Inputs:
     def __init__(self) -> None:
         self.streams: dict[str, Stream] = {}
         self.tables: dict[tuple[FileOptions, tuple[str, ...]], Table] = {}
-        self.previews: dict[tuple[Table, bool], Preview] = {}
+        self.previews: dict[tuple[Table, bool, int], Preview] = {}
 
     def table(self, paths: Sequence[str], options: FileOptions) -> Table:
         if STDIN in paths and len(paths) > 1:
@@ -45,16 +57,18 @@ class Inputs:
         return open_table(self.streams[paths[0]].reopened(), options)
 
     def preview(self, table: Table) -> Preview:
-        if (key := (table, table.has_header)) not in self.previews:
+        if (key := (table, table.has_header, table.sequence_length)) not in self.previews:
             self.previews[key] = Preview(table)
         return self.previews[key]
 
     def with_headers_settled(self, tables: Sequence[Table], options: Options, attempt: Callable[[], Result]) -> Result:
         """Where a first line of 0, 1, 2 may be pandas' default header or a row, take the one way that works."""
+        if not any(table.is_sheet for table in tables):
+            options.refuse_idle("no input is a workbook", "sheet")
         if not any(table.is_text for table in tables):
             reason = "no input is delimited text"
             options.refuse_idle(
-                reason, "delimiter", "header", *["encoding"] * all(table.line_word != "line" for table in tables)
+                reason, "delimiter", "header", *["encoding"] * all(table.line_word == "row" for table in tables)
             )
         if not (doubtful := [table for table in tables if table.header_in_doubt and options.header is None]):
             return attempt()

@@ -44,7 +44,7 @@ def judge(candidates: Sequence[Candidate[Choice]], *, none: str, several: str, a
     ranked = sorted(candidates, key=lambda each: -each.standing)
     fixes = [each.fix for each in ranked if each.fix and (each.standing != Standing.LAST_RESORT or each in leading)]
     if leading:
-        raise XentError(several, fixes=fixes)
+        raise XentError(several, f"There are {len(fixes):,} in all." * (len(fixes) > 2 * _MOST_OFFERED), fixes)
     raise XentError(next((each.doubt for each in ranked if each.doubt), none), advice, fixes)
 
 

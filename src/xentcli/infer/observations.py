@@ -11,7 +11,7 @@ from xentcli.read.options import Options
 from xentcli.tables.csv.records import WHOLE_LINES
 from xentcli.tables.preview import Preview
 from xentcli.text.lists import split_labels
-from xentcli.text.names import category_key
+from xentcli.text.names import category_key, listed
 from xentcli.text.vectors import STDIN, is_path
 
 
@@ -51,5 +51,9 @@ def _whole_lists(arguments: tuple[str, ...]) -> list[str]:
 def _chosen(preview: Preview, options: Options) -> tuple[Preview, list[int]]:
     if not options.col and (len(preview.columns) > 1 or options.weights):
         fixes = [Fix("count that column", {"col": name}) for name in preview.columns[:6] if preview.table.has_header]
-        raise UsageError(f"Say which column of {preview.table.name} to count.", "" if fixes else "Add --col.", fixes)
+        raise UsageError(
+            f"Say which column of {preview.table.name} to count.",
+            f"Give --col one of: {listed(preview.columns, 30)}.",
+            fixes,
+        )
     return preview, preview.table.select(options.col, "--col") if options.col else [0]

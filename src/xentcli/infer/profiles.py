@@ -40,8 +40,14 @@ AMOUNT_NAMES = COUNT_NAMES | {
     "0",
     "p(x,y)",
     "pxy",
+    "pmf",
+    "proportion",
+    "percent",
+    "pct",
+    "fraction",
     "p_xy",
 }
+INPUT_IDS, ATTENTION_MASK = "input_ids", "attention_mask"
 _FEATURE = re.compile(r"[xf]_?\d*|x_.+|(?:feat|features?|emb|embeddings?)(?:_.+|\d*)")
 _FLAG = re.compile(r"(?:is|has|was)_\w+|\w*flag")
 _BOOKKEEPING = re.compile(
@@ -196,7 +202,7 @@ def free_columns(preview: Preview, options: Options) -> Profiles:
     keys = [] if options.id_col in (None, NONE) else re.split("[,=]", options.id_col or "")
     choices = [
         each
-        for each in (options.weights, options.by, options.cluster, *keys)
+        for each in (options.weights, options.by, options.cluster, options.mask or ATTENTION_MASK, *keys)
         if each is not None and preview.table.has(each)
     ]
     return without(profiles(preview), [column for choice in choices for column in chosen(preview, choice, "")])

@@ -24,6 +24,7 @@ from xentcli.infer.profiles import (
     summing_down,
     without,
 )
+from xentcli.infer.sequences import NO_LABEL, are_input_ids, sequence_ids
 from xentcli.infer.truth import ENOUGH_ROWS, OFTEN_THE_PICK, TruthSearch
 from xentcli.infer.truth_file import TruthFileSearch
 from xentcli.read.checks import unsettled_weights
@@ -39,7 +40,10 @@ Labels = list[str]  # given to --label
 
 
 class Planner:
-    def __init__(self, options: Options, *, several: bool, divergence: bool = False) -> None:
+    def __init__(
+        self, options: Options, *, several: bool, divergence: bool = False, mask: Selection | None = None
+    ) -> None:
+        self.mask = mask
         self.options, self.several, self.divergence = options, several, divergence
 
     def plan(self, truth: Input | Labels | None, sources: list[Input], names: list[str]) -> Plan:
@@ -53,6 +57,8 @@ class Planner:
         if not isinstance(truth, Preview):
             return self._with_typed_truth(truth, sources, names)
         predictions = sources[0] if isinstance(sources[0], Preview) else typed.in_table(sources[0])[0].preview
+        if self.divergence and not (self.options.true_logits or self.options.true_col):
+            _refuse_logits_on_both_sides(truth, predictions)
         return self._by_rows([TruthFileSearch(truth, self.options, predictions).truth()], sources, names)
 
     def holds_a_model(self, preview: Preview) -> bool:
@@ -112,21 +118,30 @@ class Planner:
     def _by_rows(
         self, truths: list[Profiles], sources: Sequence[Input], names: list[str], given: Vectors | Labels | None = None
     ) -> Plan:
-        options, first = self.options, selection(truths[0])
-        known, models = known_of(truths[0], options), list[Selection]()
+        first = selection(truths[0])
+        are_labels = first.is_one_column and not (self.options.true_logits and truths[0][0].is_number)
+        if (
+            are_labels
+            and self.options.ignore_label is None
+            and not first.preview.table.in_memory
+            and (self.options.are_sequences or first.preview.table.holds_arrays)
+        ):
+            self.options = replace(self.options, ignore_label=NO_LABEL)
+        options, models = self.options, list[Selection]()
+        known = known_of(truths[0], options) if are_labels or first.width > 1 else Known((), 1, truths[0])
         for source, name in zip(sources, names):
             if isinstance(source, Vectors):
                 is_column = options.binary and first.width == 1 < first.preview.rows
                 models.append(selection(typed.in_table(source.as_column() if is_column else source), name))
             else:
                 own = next((known_of(each, options) for each in truths if each[0].preview is source), known)
-                own = Known() if own.width == 1 and not own.labels else own
+                own = Known(columns=own.columns) if not are_labels and first.width == 1 else own
                 models += models_in(source, name, options, own, several=self.several, is_alone=len(sources) == 1)
         if given is not None:
             typed.check_shapes(given, models, options)
         if any(selection(each).is_one_column != first.is_one_column for each in truths):
             raise XentError("One file has labels as its truth, and another has vectors.", "Give each the same truth.")
-        return self._finished(truths, models, self._labels(known, models[0]) if first.is_one_column else None)
+        return self._finished(truths, models, self._labels(known, models[0]) if are_labels else None)
 
     def _labels(self, known: Known, model: Selection) -> Sequence[str]:
         """Words that name no class are read to the end, so that a refusal can list them all."""
@@ -202,22 +217,43 @@ class Planner:
         options, sides = self.options, [selection(each, listed=bool(self.options.true_col)) for each in truths]
         is_yes_no = models[0].width == 1 if labels is not None else typed.are_yes_no([*sides, *models])
         conventions = replace(options.conventions, binary=options.binary or is_yes_no)
-        plan = Plan(options=options, conventions=conventions, models=models, truths=sides, labels=labels)
+        plan = Plan(
+            options=options, conventions=conventions, models=models, truths=sides, labels=labels, mask=self.mask
+        )
         _refuse_idle(plan)
+        plan = self._with_sequences(plan, truths[0])
         if not (files := [preview for preview in plan.previews if not preview.table.in_memory]):
             return plan
-        used = [profiles(each.preview)[index] for each in (*sides, *models) for index in each.positions]
+        used = [
+            profiles(each.preview)[index] for each in (*sides, *models, plan.mask) if each for index in each.positions
+        ]
         plan = replace(plan, even_weights=[each for table in files for each in self._even_weights(table, used)])
         if len(files) > 1 and len(files) == sum(not each.is_one_row_in_memory for each in plan.previews):
             labelled = truths[0][0] if labels is not None and truths[0][0].preview is files[0] else None
-            keys = keys_of(files, used, options)
+            are_positions = options.are_sequences or plan.shift or any(each.table.sequence_length for each in files)
+            keys = [] if are_positions else keys_of(files, used, options)
             plan = replace(
                 plan, keys=keys, witnesses=[] if keys else list(witnesses_of(files, used, labelled, options))
             )
-            if not keys and not any(each.fixes[1:] for each in plan.witnesses) and options.id_col is None:
+            if (
+                not keys
+                and not are_positions
+                and not any(each.fixes[1:] for each in plan.witnesses)
+                and options.id_col is None
+            ):
                 plan = replace(plan, unmatched_keys=unmatched_keys(files, used))
         naming = [] if plan.keys else self._row_names(files[0], used, has_truth=sides[0].preview is files[0])
         return replace(plan, row_names=selection(naming) if naming else None)
+
+    def _with_sequences(self, plan: Plan, truth: Profiles) -> Plan:
+        options, preview = self.options, truth[0].preview
+        if preview.table.in_memory:
+            options.refuse_idle("the truth is typed", "shift")
+            return plan
+        shift = plan.labels is not None and are_input_ids(truth[0]) if options.shift is None else options.shift
+        has_ids = options.are_sequences or shift or preview.table.sequence_length
+        ids = sequence_ids(preview, truth, options, has_a_row_each=False) if has_ids else []
+        return replace(plan, shift=shift, sequence_ids=selection(ids) if ids else None)
 
     def _even_weights(self, preview: Preview, used: Profiles) -> list[Selection]:
         spare = without(number_columns(preview, self.options), used) if self.options.weight_col is None else []
@@ -240,10 +276,29 @@ class Planner:
         return found[:1]
 
 
+def _refuse_logits_on_both_sides(truth: Preview, predictions: Preview) -> None:
+    if any(each.is_list and each.says({"logits"}) and each.key in predictions.keys for each in profiles(truth)):
+        fixes = [Fix("the truth is that model's logits", {"true_logits": True, "logits": True})]
+        fixes += [
+            Fix("the truth is those labels", {"true_col": each.name}) for each in profiles(truth) if each.is_usual_truth
+        ]
+        raise XentError(f"{truth.table.name} holds logits too.", fixes=fixes)
+
+
 def _refuse_idle(plan: Plan) -> None:
     options = plan.options
     if plan.labels is None:
-        options.refuse_idle("the truth is not a column of labels", "ignore_label", "positive")
+        has_questions = (
+            plan.conventions.binary and plan.models[0].width > 1 and not plan.truths[0].preview.is_one_row_in_memory
+        )
+        options.refuse_idle(
+            "the truth is not a column of labels", "positive", "shift", *["ignore_label"] * (not has_questions)
+        )
+    else:
+        options.refuse_idle("the truth is labels", "true_logits")
+    if plan.mask and plan.mask.width > 1 and not (plan.conventions.binary and plan.mask.width == plan.models[0].width):
+        problem = f"{plan.mask.described()} has {plan.mask.width} numbers a row."
+        raise XentError(problem, "Give a mask one for each row or, under --binary, for each entry.")
     if plan.truths[0].preview.is_one_row_in_memory:
         options.refuse_idle("there is only one label", "ignore_label")
     if all(model.width > 1 for model in plan.models):

@@ -81,7 +81,8 @@ def _plan(before: Preview, after: Preview, options: Options, bins: int) -> Sampl
     )
     if left_out:
         notes.append(
-            f"Left out as an id, a list, or as different in every row: {listed([each.name for each in left_out])}."
+            "Left out as an id, a list, or as different in nearly every row: "
+            f"{listed([each.name for each in left_out])}."
         )
         notes.append(Hint("--col chooses the columns."))
     if len(left_out) == len(pairs):
@@ -103,7 +104,8 @@ def _plan(before: Preview, after: Preview, options: Options, bins: int) -> Sampl
 
 def _is_no_variable(column: Profile, count: int) -> bool:
     is_evident = column.preview.rows >= _ROWS_TO_KNOW_AN_ID and (count > 1 or column.is_text)
-    return column.is_id or column.is_list or (is_evident and names_the_rows(column))
+    is_nearly_distinct = column.is_text and len(column.texts) > 0.8 * column.preview.rows
+    return column.is_id or column.is_list or (is_evident and (is_nearly_distinct or names_the_rows(column)))
 
 
 def _matched(before: Preview, after: Preview, options: Options) -> tuple[list[tuple[Profile, Profile]], list[str]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,8 +11,9 @@ from xentcli.core.arrays import Array, lazy
 from xentcli.errors import Fix, XentError
 from xentcli.infer.judge import Candidate, Standing, judge, leaders
 from xentcli.infer.picks import Labelling, known_of
-from xentcli.infer.predictions import PredictionSearch
+from xentcli.infer.predictions import Known, PredictionSearch
 from xentcli.infer.profiles import (
+    INPUT_IDS,
     PICK_WORDS,
     Profile,
     Profiles,
@@ -83,11 +85,23 @@ class TruthSearch:
     def truth(self) -> Profiles:
         preview, name = self.preview, self.preview.table.name
         return chosen(preview, self.options.true_col, "--true-col") or judge(
-            self.candidates(),
+            self._scores() if self.options.true_logits else self.candidates(),
             none=f"{name} has no column with a usual name for the truth, such as label, target or y.",
             several=f"{name} has more than one column that could be the truth.",
             advice=f"Its columns are: {listed(preview.columns, 30)}. Name one with --true-col, or give --true.",
         )
+
+    def _scores(self) -> list[Truth]:
+        """Under --true-logits the truth is another model's output."""
+        options = replace(self.options, logits=True, logprobs=False, odds=False)
+        free = [each for each in self.free if not (each.is_whole and (each.is_usual_truth or each.key == INPUT_IDS))]
+        if named := [
+            each for each in free if each.says({"teacher", "base", "reference", "true"}) or each.is_usual_truth
+        ]:
+            return [truth_candidate(named, Standing.NAMED)]
+        found = PredictionSearch(self.preview, options, Known(width=0), among=free).candidates()
+        is_alone = self.predictions is not self.preview or bool(self.options.pred_col)
+        return [truth_candidate(each.choice, each.standing if is_alone else Standing.ASK) for each in found]
 
     def candidates(self) -> list[Truth]:
         if not self.preview.table.has_header or self.preview.has_default_header:
@@ -105,6 +119,7 @@ class TruthSearch:
         """The columns with a usual name for the truth that are not themselves a class."""
         found = [each for each in self.columns if each.is_usual_truth and not self._is_a_coordinate(each)]
         longer = [each for each in self.columns if _LABEL_NAMES.fullmatch(each.key) and each.could_be_labels]
+        found = found or [each for each in self.columns if each.key == INPUT_IDS and each.is_number]
         found += longer and without(longer, found, *self.dummies)
         if len(found) < 2 and "false" not in self.preview.keys:
             return found

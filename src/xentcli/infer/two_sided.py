@@ -11,9 +11,10 @@ from xentcli.errors import Fix, UsageError, XentError
 from xentcli.infer.inputs import TABLE_OPTIONS, TEXT_OPTIONS, Inputs
 from xentcli.infer.judge import with_tried_advice
 from xentcli.infer.roles import Input, Planner
+from xentcli.infer.sequences import mask_of, mask_path
 from xentcli.read.dataset import Dataset
 from xentcli.read.options import Options
-from xentcli.read.plan import Plan
+from xentcli.read.plan import Plan, Selection
 from xentcli.tables.table import EmptyFile, Table
 from xentcli.text.lists import NotANumber, join_pieces, split_labels
 from xentcli.text.names import quoted
@@ -24,10 +25,15 @@ _MOST_MODELS_WORKED = 200
 
 
 def read_two_sides(
-    options: Options, *, several: bool = False, divergence: bool = False, has_stdin: bool = True
+    options: Options,
+    *,
+    several: bool = False,
+    divergence: bool = False,
+    has_stdin: bool = True,
+    inputs: Inputs | None = None,
 ) -> Dataset | Densities:
     """`several` allows more than one model, as `compare` does. A `divergence` may well be asked of raw samples."""
-    found = with_tried_advice(partial(_Attempt(several, divergence, has_stdin).read), options)
+    found = with_tried_advice(partial(_Attempt(several, divergence, has_stdin, inputs or Inputs()).read), options)
     if isinstance(found, Densities):
         return found
     dataset = Dataset(found)
@@ -47,8 +53,8 @@ def refuse_options_for_densities(options: Options) -> None:
 
 
 class _Attempt:
-    def __init__(self, several: bool, divergence: bool, has_stdin: bool) -> None:
-        self.several, self.divergence, self.has_stdin, self.inputs = several, divergence, has_stdin, Inputs()
+    def __init__(self, several: bool, divergence: bool, has_stdin: bool, inputs: Inputs) -> None:
+        self.several, self.divergence, self.has_stdin, self.inputs = several, divergence, has_stdin, inputs
 
     def read(self, options: Options) -> tuple[Plan | Densities, float]:
         if options.true is not None and options.label is not None:
@@ -70,7 +76,7 @@ class _Attempt:
         densities = [None if text is options.label or is_path(text) else density(text) for text in texts]
         if any(densities):
             return _continuous(densities, options), 0
-        names = _model_names(predictions)
+        names = model_names(predictions)
         titles = names if len(predictions) > 1 else ["--pred" if options.pred else "the prediction"]
         sources = [self._input(text, title, options) for text, title in zip(predictions, titles)]
         return self._planned(self._truth(true, options), sources, names, options)
@@ -93,12 +99,20 @@ class _Attempt:
 
         def attempt() -> tuple[Plan, float]:
             own_truth = truth if truth is None or isinstance(truth, list) else previewed(truth)
-            plan = Planner(options, several=self.several, divergence=self.divergence).plan(
+            mask = self._mask(tables, options)
+            plan = Planner(options, several=self.several, divergence=self.divergence, mask=mask).plan(
                 own_truth, list(map(previewed, sources)), names
             )
             return plan, Dataset(plan).rehearse()
 
         return self.inputs.with_headers_settled(tables, options, attempt)
+
+    def _mask(self, tables: list[Table], options: Options) -> Selection | None:
+        previews = list(map(self.inputs.preview, tables))
+        if (path := mask_path(previews, options)) is None:
+            return mask_of(previews, options, None)
+        (table := self.inputs.table([path], options.files)).fit_to(tables[-1])
+        return mask_of(previews, options, self.inputs.preview(table))
 
     def _input(self, text: str, title: str, options: Options) -> Table | Vectors:
         return self.inputs.table([text], options.files) if is_path(text) else typed(text, title, options.conventions)
@@ -133,8 +147,11 @@ class _Attempt:
             return None
         if len(arguments) == 2:  # unless the first holds a model, they are the truth and the prediction
             first, second = (self.inputs.table([path], options.files) for path in arguments)
-            if sorted(first.columns) != sorted(second.columns) or not any(
-                self._holds_a_model(path, options) for path in arguments
+            are_two_models = options.true_logits or (self.divergence and first.holds_arrays)
+            if (
+                are_two_models
+                or sorted(first.columns) != sorted(second.columns)
+                or not any(self._holds_a_model(path, options) for path in arguments)
             ):
                 return None
         return self.inputs.table(arguments, options.files)
@@ -184,7 +201,7 @@ def _continuous(densities: list[Density | None], options: Options) -> Densities:
     return Densities(found[0], found[1:])
 
 
-def _model_names(predictions: list[str]) -> list[str]:
+def model_names(predictions: list[str]) -> list[str]:
     def name(place: int, text: str) -> str:
         if is_path(text):
             return "stdin" if text == STDIN else os.path.basename(text.rstrip("/"))

@@ -26,7 +26,7 @@ from xentcli.infer.profiles import (
 )
 from xentcli.read.options import Options
 from xentcli.tables.preview import Preview
-from xentcli.text.names import SCALE_WORDS, quoted
+from xentcli.text.names import SCALE_WORDS, listed, quoted
 
 COUNTS = Fix("they are counts of outcomes", {"normalize": True})
 _NEVER_COUNTS = frozenset({"kfold", "seed", "epoch", "step", "timestamp", "year", "rank", "position", "line", "row"})
@@ -76,7 +76,11 @@ def _no_numbers(preview: Preview, options: Options) -> XentError:
         block = preview.blocks[0]
         cell = f" ({preview.table.place(block.lines[0], texts[-1])} is {quoted(block.row(0)[texts[-1]])})"
     fixes = [count_its_values([each], options) for each in columns[::-1][:5]]
-    return XentError(f"{preview.table.name} has no column of numbers{cell}.", fixes=fixes)
+    return XentError(
+        f"{preview.table.name} has no column of numbers{cell}.",
+        f"Its columns are: {listed(preview.columns, 30)}." * (len(columns) > len(fixes)),
+        fixes,
+    )
 
 
 def _holds_labels(column: Profile, columns: Profiles) -> bool:

@@ -14,14 +14,30 @@ from xentcli.core.distribution import Clipped, Distribution, Explicit, Labels
 from xentcli.core.exact import rational
 from xentcli.core.tally import Rescaling
 from xentcli.errors import BadValue, Fix, UsageError, located
+from xentcli.read.alignment import find_by_name
 from xentcli.read.checks import Frames
 from xentcli.read.classes import YesNoClasses
 from xentcli.read.labels import add_labels, add_usage
 from xentcli.read.lineup import Lineup
 from xentcli.read.plan import Plan, Selection
-from xentcli.read.source import CLUSTERS, GROUPS, IDS, NAMES, TRUTH, WEIGHTS, Frame, Key, Source, kept_rows
+from xentcli.read.sequences import add_mask, sequence_names
+from xentcli.read.source import (
+    CLUSTERS,
+    GROUPS,
+    IDS,
+    MASKED,
+    MASKED_ENTRIES,
+    NAMES,
+    TRUTH,
+    WEIGHTS,
+    Frame,
+    Key,
+    Source,
+    kept_rows,
+)
 from xentcli.tables.table import Block
 from xentcli.text.names import category_key
+from xentcli.text.numbers import cell_number
 
 
 class BatchBuilder:
@@ -39,13 +55,20 @@ class BatchBuilder:
         for number, truth in enumerate(plan.truths, len(plan.models)):
             self._add_truth(number, truth)
         self._add_named_columns()
+        self._add_sequences()
         self._constants: dict[Key, Distribution] = {}
 
     def _add_truth(self, side: int, truth: Selection) -> None:
         source = self.sources[truth.preview]
         add_usage(source, truth.positions)
         if self.plan.labels is not None:
-            add_labels(source, truth.positions[0], self.lineup.classes, self.plan.options.ignore_label)
+            add_labels(
+                source,
+                truth.positions[0],
+                self.lineup.classes,
+                self.plan.options.ignore_label,
+                is_masked=bool(self.plan.mask),
+            )
         elif side == len(self.plan.models) or truth.width == 1:
             source.add(TRUTH, truth.positions)
         else:  # a copy of the truth, put in the order of the first so that the two can be compared
@@ -72,6 +95,47 @@ class BatchBuilder:
         elif plan.row_names and options.row_names:
             self.sources[plan.row_names.preview].add_names(NAMES, plan.row_names.positions[0])
 
+    def _add_sequences(self) -> None:
+        plan = self.plan
+        if plan.mask:
+            add_mask(self.sources[plan.mask.preview], MASKED if plan.mask.width == 1 else MASKED_ENTRIES, plan.mask)
+        if not plan.truths or plan.options.cluster is not None:
+            return
+        if ids := plan.sequence_ids:
+            self.sources[ids.preview].add(CLUSTERS, ids.positions, partial(_categories, ids.positions))
+        for source in self.streamed if not ids else ():
+            if source.table.sequence_length or (plan.options.are_sequences and source.table.has_parts):
+                source.add(CLUSTERS, [], partial(sequence_names, source.table))
+                break
+
+    @property
+    def masks_entries(self) -> bool:
+        """Whether single answers of a multi-label row may be left out."""
+        plan = self.plan
+        return bool(plan.mask and plan.mask.width > 1) or (
+            plan.labels is None and plan.options.ignore_label is not None
+        )
+
+    def _without_masked_entries(self, frames: Frames, rows: int) -> None:
+        """Note which entries are left out, in the order of the classes, and put harmless numbers in their place."""
+        plan, places = self.plan, self.lineup.alignment.places
+        own_side = len(plan.models) if plan.labels is None else 0  # a mask's columns are in this side's order
+        is_out = np.zeros((rows, self.questions), bool)
+        if plan.mask and plan.mask.width > 1:
+            by_name = plan.mask.class_names and find_by_name(plan.mask.class_names, self.lineup.alignment.names)
+            is_out[:, by_name or places[own_side]] = frames[self.sources[plan.mask.preview]].array(MASKED_ENTRIES)
+        if plan.labels is None and plan.options.ignore_label is not None:
+            truth, ignored = (
+                frames[self.sources[plan.truths[0].preview]].array(TRUTH),
+                cell_number(plan.options.ignore_label),
+            )
+            is_out[:, places[own_side]] |= (truth == ignored) | ((truth != truth) & (ignored != ignored))
+        sides: list[tuple[Key, Selection, int]] = [(number, model, number) for number, model in enumerate(plan.models)]
+        for key, columns, side in sides + [(TRUTH, truth, own_side) for truth in plan.truths if plan.labels is None]:
+            frame = frames[self.sources[columns.preview]]
+            frame.data[key] = np.where(is_out[:, places[side]], 0, frame.array(key))
+        frames[self.streamed[0]].data[MASKED_ENTRIES] = is_out
+
     def _holder(self, choice: str) -> Source:
         """The first table that has the columns which an option names."""
         files = [source for source in self.streamed if not source.table.in_memory]
@@ -82,6 +146,9 @@ class BatchBuilder:
         plan, first = self.plan, self.streamed[0]
         if not len(frames[first]):
             return frames, None, Adjustments()
+        if self.masks_entries:
+            frames = {source: Frame(frame.lines, dict(frame.data)) for source, frame in frames.items()}
+            self._without_masked_entries(frames, len(frames[first]))
         frames, adjustments = kept_rows(frames, plan.options.skip_missing)
         if not (rows := len(frames[first])):
             return frames, None, adjustments
@@ -105,7 +172,9 @@ class BatchBuilder:
             clusters=_first_texts(frames, CLUSTERS),
             names=_first_texts(frames, IDS, NAMES) if plan.options.row_names else None,
         )
-        return frames, self._weighed(batch, truth), adjustments
+        is_out = frames[first].array(MASKED_ENTRIES) if self.masks_entries else None
+        adjustments.masked_entries = 0 if is_out is None else int(is_out.sum())
+        return frames, self._weighed(batch, truth, is_out), adjustments
 
     def _given(self, number: int, frame: Frame, rows: int) -> Array:
         values = frame.array(number)
@@ -138,7 +207,12 @@ class BatchBuilder:
     def _truth(self, values: Array) -> Distribution:
         conventions, classes = self.plan.conventions, self.lineup.classes
         if values.ndim == 2:
-            return self._distribution(len(self.plan.models), values, truth=True)
+            try:
+                return self._distribution(len(self.plan.models), values, truth=True)
+            except BadValue as bad:
+                if conventions.scale == "logits":  # beside scores, other numbers are likelier scores than counts
+                    bad.fixes.sort(key=lambda fix: "normalize" in fix.options)
+                raise
         if self.questions > 1:
             return rules.distribution(Labels(values.astype(np.intp), self.questions).p, conventions, truth=True)
         if values.dtype.kind == "f" and isinstance(classes, YesNoClasses):
@@ -179,14 +253,16 @@ class BatchBuilder:
             bad.column = None if bad.column is None else list(alignment.places[side]).index(bad.column)
             raise
 
-    def _weighed(self, batch: Batch, truth: Distribution) -> Batch:
+    def _weighed(self, batch: Batch, truth: Distribution, is_out: Array | None) -> Batch:
         """Give each row its class's weight. The questions of a multi-label row each count, by their weights."""
         factor: Array | None = None
         if self.questions > 1:
             shares = np.ones(self.questions) if self.class_weights is None else self.class_weights
             if not shares.any():
                 raise UsageError("--class-weights are all 0.")
-            batch.question_shares, factor = shares / shares.sum(), np.full(batch.rows, shares.sum())
+            shares = shares if is_out is None else shares * ~is_out
+            factor = np.broadcast_to(totals := shares.sum(axis=-1), batch.rows).copy()
+            batch.question_shares = shares / np.where(totals, totals, 1)[..., None]
         elif (weights := self.class_weights) is not None:
             factor = weights[truth.index] if isinstance(truth, Labels) else row_sums(truth.p * weights)
         if factor is not None:

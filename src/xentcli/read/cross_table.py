@@ -80,6 +80,8 @@ def without_margins(
     matrix: Array, rows: Sequence[str] | None, columns: Sequence[str] | None, *, are_cells: bool
 ) -> CrossTable:
     """A last row or column of sums goes if it is so named or, unless all `are_cells`, can be nothing else."""
+    if columns and fold(columns[0]) in TOTAL_NAMES:
+        matrix, columns = np.roll(matrix, -1, axis=1), [*columns[1:], columns[0]]
     values, names = to_floats(matrix), [rows, columns]
     sums, lasts = (
         [_is_sum_of_the_rest(values, axis) for axis in (0, 1)],
@@ -111,6 +113,16 @@ def _is_sum_of_the_rest(values: Array, axis: int) -> bool:
     lines = values.T if axis else values
     tolerance = 0 if rules.all_whole(values) else min(rules.sum_tolerance(len(lines)), 0.05 * lines[-1].max())
     return len(lines) > 2 and bool((abs(lines[:-1].sum(axis=0) - lines[-1]) <= tolerance).all())
+
+
+def may_be_pairs(values: Array) -> bool:
+    """Whether two columns of whole numbers repeat their rows, as observations do."""
+    return (
+        values.shape[1] == 2
+        and len(values) > 4
+        and rules.all_whole(values)
+        and len(np.unique(values, axis=0)) < len(values)
+    )
 
 
 def check_sum(table: CrossTable, *, normalize: bool) -> None:

@@ -20,8 +20,10 @@ from xentcli.read.checks import Check, Frames
 from xentcli.read.classes import YesNoClasses
 from xentcli.read.join import InStep, paired
 from xentcli.read.options import NONE
+from xentcli.read.padding import IsNotPadded
 from xentcli.read.plan import Plan, Selection
-from xentcli.read.source import CLUSTERS, GROUPS, IDS, NAMES, WEIGHTS
+from xentcli.read.sequences import FitsUnshifted, shifted
+from xentcli.read.source import CLUSTERS, GROUPS, IDS, NAMES, WEIGHTS, Frame
 from xentcli.text.names import listed
 
 Result = TypeVar("Result")
@@ -48,8 +50,11 @@ class Dataset:
         is_plain = isinstance(classes, YesNoClasses) and classes.soft and self.is_typed and not options.classes
         self.classes = ["no", "yes"] if self.questions or is_plain else classes.names
         self.one_truth = bool(plan.truths) and plan.truths[0].preview.is_one_row_in_memory
-        self.weighted = options.class_weights is not None or options.weights is not None
-        self.grouped, self.clustered = options.by is not None, options.cluster is not None
+        self.weighted = options.class_weights is not None or options.weights is not None or builder.masks_entries
+        self.grouped, self.clustered = (
+            options.by is not None,
+            any(CLUSTERS in source.columns for source in builder.streamed),
+        )
         self.has_names = options.row_names and bool({IDS, NAMES} & builder.streamed[0].columns.keys())
         self.roles = [] if self.is_typed else self._roles()  # such as ("Truth", "column label")
         self.notes = [*plan.notes, *builder.lineup.alignment.notes]
@@ -68,11 +73,11 @@ class Dataset:
         has_order = self.plan.labels is not None or not (self.is_typed or isinstance(classes, YesNoClasses))
         return classes.sorted_order() if has_order and not self.questions else None
 
-    def map(self, work: Callable[[Batch], Result]) -> Iterator[Result]:
-        """Do some work on each batch, in threads. The input can be read only once."""
+    def map(self, work: Callable[[Batch], Result], *, again: bool = False) -> Iterator[Result]:
+        """Do some work on each batch, in threads. That uses the input up, unless it is to be read `again`."""
         if self.held is not None:
             return iter([work(self.held)])
-        return self._mapped(work, self._jobs(), is_whole=True)
+        return self._mapped(work, self._jobs(again=again), is_whole=True)
 
     def only_batch(self) -> Batch:
         (self.held,) = self.map(lambda batch: batch)
@@ -110,18 +115,21 @@ class Dataset:
             losses = measures.cross_entropy(batch.truth, batch.predictions[0])
             return Mean.of(np.minimum(losses, 30) - np.log(batch.truth.classes))
 
-        jobs: list[Job] = [partial(dict, zip(sources, frames)) for frames in steps]
+        jobs = list(self._jobs_of(steps))
         means = list(self._mapped(loss if self.plan.options.on_trial else lambda _: Mean(), jobs, is_whole=is_whole))
         total = sum(mean.weight for mean in means)
         return float(sum(mean.total for mean in means) / total) if total else 0.0
 
-    def _jobs(self) -> Iterable[Job]:
+    def _jobs_of(self, steps: Iterable[list[Frame]]) -> Iterable[Job]:
+        frames: Iterable[Frames] = (dict(zip(self.builder.streamed, each)) for each in steps)
+        return (each.copy for each in (shifted(frames) if self.plan.shift else frames))
+
+    def _jobs(self, *, again: bool) -> Iterable[Job]:
         sources = self.builder.streamed
-        if len(sources) > 1:
-            steps = paired(sources, [source.frames() for source in sources])
-            jobs: Iterable[Job] = (partial(dict, zip(sources, frames)) for frames in steps)
+        if len(sources) > 1 or self.plan.shift:
+            jobs = self._jobs_of(paired(sources, [source.frames(again=again) for source in sources]))
         else:
-            jobs = (partial(lambda read: {sources[0]: read()}, read) for read in sources[0].frame_jobs())
+            jobs = (partial(lambda read: {sources[0]: read()}, read) for read in sources[0].frame_jobs(again=again))
         is_small = all(source.preview.complete for source in sources)
         return list(jobs) if is_small else jobs
 
@@ -157,11 +165,28 @@ class Dataset:
         ]
         if len(plan.truths) > 1:
             found.append(checks.TruthsAgree([source_of[truth.preview] for truth in plan.truths]))
+        if plan.conventions.events and plan.conventions.scale == "logprobs" and plan.options.pad is None:
+            found.append(IsNotPadded(self.table.name))
         if plan.truths and self.table.has_parts and len(source_of) == 1 and plan.options.id_col != NONE:
             found.append(checks.AreShards(self.builder.streamed[0], plan))
         count = len(lineup.classes.names)
         is_read = bool(plan.truths) and not plan.truths[0].preview.table.in_memory and not self.questions
-        if lineup.rests_on_position and is_read and count <= checks.ClassOrder.MOST_CLASSES:
+        is_unsettled = plan.options.shift is None and not plan.shift and not plan.options.are_sequences
+        if (
+            is_read
+            and is_unsettled
+            and plan.labels is not None
+            and count > 2
+            and plan.models[0].preview.table.holds_arrays
+        ):
+            found.append(FitsUnshifted([plan.models[0].described(), plan.truths[0].described()]))
+        is_ordered_by_a_vocabulary = self.table.sequence_length or plan.shift or plan.options.are_sequences
+        if (
+            lineup.rests_on_position
+            and is_read
+            and not is_ordered_by_a_vocabulary
+            and count <= checks.ClassOrder.MOST_CLASSES
+        ):
             labels = (
                 Positions(count) if plan.labels is not None and lineup.classes.by_position else lineup.classes.names
             )
@@ -193,8 +218,10 @@ class Dataset:
             roles += [
                 (key.capitalize(), source.preview.described(source.columns[key]))
                 for key in (WEIGHTS, GROUPS, CLUSTERS)
-                if key in source.columns
+                if source.columns.get(key)
             ]
+        roles += [("Mask", self._described(plan.mask))] if plan.mask else []
+        roles += [("Shift", "each position is scored on the next one's label")] * plan.shift
         if len(streamed) > 1:
             keys = plan.keys and listed(plan.keys[0].preview.names(plan.keys[0].positions))
             roles.append(("Rows", f"paired on {keys}" if keys else "paired by position"))

@@ -12,7 +12,13 @@ from xentcli.text.vectors import Vectors
 
 
 def read_downwards(
-    selection: Selection, naming: Selection | None, skip_missing: bool, notes: list[str], adjustments: Adjustments
+    selection: Selection,
+    naming: Selection | None,
+    skip_missing: bool,
+    notes: list[str],
+    adjustments: Adjustments,
+    *,
+    keep_missing: bool = False,
 ) -> list[Vectors]:
     """`naming` is the column that names the rows. What is done goes into the last two. The table is not used up."""
     preview, columns = selection.preview, selection.positions
@@ -22,7 +28,7 @@ def read_downwards(
         source.add_names(NAMES, naming.positions[0])
     parts, lines, names = [], [], []
     for whole in map(source.frame, preview.blocks) if preview.complete else source.frames(again=True):
-        frames, skipped = kept_rows({source: whole}, skip_missing)
+        frames, skipped = ({source: whole}, Adjustments()) if keep_missing else kept_rows({source: whole}, skip_missing)
         adjustments += skipped
         parts.append(frames[source].array(0))
         lines.append(frames[source].lines)

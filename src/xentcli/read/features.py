@@ -93,7 +93,14 @@ def table_of_counts(table: CrossTable) -> DecisionTable:
     (branches, classes, weights), (name, target) = table.joint.cells, table.titles
     cases = Cases(np.zeros_like(classes), 1, classes, table.joint.shape[1], weights)
     feature, counts = Feature(name or "A", branches, table.names(0), cases), table.joint.counts.margin(1)
-    return DecisionTable(target or "the class", table.names(1), counts, None, [feature], table.notes)
+    return DecisionTable(
+        target or "the class",
+        table.names(1),
+        counts,
+        None,
+        [feature],
+        [f"Read: {table.source}."] * bool(table.source) + table.notes,
+    )
 
 
 class FeatureReader:

@@ -29,8 +29,8 @@ def add_usage(source: Source, truth: Sequence[int]) -> None:
         source.add(IGNORED_USAGE, [usage], lambda block: block.texts(usage).where(_is_ignored))
 
 
-def add_labels(source: Source, column: int, classes: Classes, ignore: str | None) -> None:
-    """Have the table read each row's class."""
+def add_labels(source: Source, column: int, classes: Classes, ignore: str | None, *, is_masked: bool = False) -> None:
+    """Have the table read each row's class. Under a mask, which is applied later, a label that fits none is missing."""
     if isinstance(classes, YesNoClasses) and classes.soft and len(classes.labels) > _FEW_LABELS and ignore is None:
         source.add(TRUTH, [column])
         return
@@ -41,6 +41,8 @@ def add_labels(source: Source, column: int, classes: Classes, ignore: str | None
         if ignore is not None:
             ignored[IGNORED_LABEL] = cells.where(lambda label: label_key(label) == label_key(ignore))
         unscored = [*ignored.values(), *([] if usage is None else [block.texts(usage).where(_is_ignored)])]
+        if is_masked and (is_unknown := cells.where(lambda label: classes.value(label) is None)).any():
+            return {TRUTH: np.where(is_unknown, np.nan, classes.encode(cells, is_unknown)), **ignored}
         with located(lambda row, _: source.table.place(block.lines[row], column)):
             return {TRUTH: classes.encode(cells, np.any(unscored, axis=0) if unscored else None), **ignored}
 

@@ -48,6 +48,11 @@ class Options:
     header: bool | None = None
     encoding: str | None = None
 
+    sheet: str | None = None
+    mask: str | None = None
+    shift: bool | None = None
+    pad: str | None = None
+    text_bytes: int | None = None
     observed: bool = False
     text: str | None = None
     bytes: bool = False
@@ -58,6 +63,7 @@ class Options:
     categorical: str | None = None
 
     row_names: bool = True  # whether the output names its rows, which costs a column's reading
+    are_sequences: bool = False  # the rows are a language model's positions, whatever their shape
     on_trial: bool = False  # these options are advice, which must stand up to the evidence as an inference does
 
     @property
@@ -78,7 +84,7 @@ class Options:
 
     @property
     def files(self) -> FileOptions:
-        return FileOptions(self.delimiter, self.header, self.encoding)
+        return FileOptions(self.delimiter, self.header, self.encoding, self.sheet)
 
     @property
     def class_names(self) -> list[str] | None:
@@ -95,13 +101,22 @@ class Options:
     @property
     def need_rows(self) -> bool:
         """Whether an option only makes sense with a prediction in each row."""
-        per_row = self.weights, self.by, self.cluster, self.positive, self.class_weights, self.ignore_label
+        per_row = (
+            self.mask,
+            self.shift,
+            self.weights,
+            self.by,
+            self.cluster,
+            self.positive,
+            self.class_weights,
+            self.ignore_label,
+        )
         return self.binary or any(option is not None for option in per_row)
 
     def refuse_idle(self, reason: str, *names: str) -> None:
         """An option that would do nothing is a sign of a misunderstanding."""
         for name in names:
             if (value := getattr(self, name)) != getattr(Options, name) and value is not None:
-                option = "--no-header" if value is False else "--" + name.replace("_", "-")
+                option = ("--no-" if value is False else "--") + name.replace("_", "-")
                 fix = Fix("without that option", {name: None})
                 raise UsageError(f"{option} would do nothing here: {reason}.", fixes=[fix])

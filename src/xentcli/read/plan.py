@@ -60,6 +60,9 @@ class Plan:
     unmatched_keys: Sequence[Selection] = ()  # which cast doubt on a pairing by position
     even_weights: Sequence[Selection] = ()  # named as weights, and left out on condition that they never vary
     row_names: Selection | None = None
+    mask: Selection | None = None
+    shift: bool = False  # each row is scored on the next one's label
+    sequence_ids: Selection | None = None
     first_row_is_truth: bool = False
     whole_counts: bool = False  # the first rows hold counts, so the rest must too
     notes: Sequence[str] = ()
@@ -67,4 +70,4 @@ class Plan:
 
     @property
     def previews(self) -> list[Preview]:
-        return list(dict.fromkeys(columns.preview for columns in (*self.truths, *self.models)))
+        return list(dict.fromkeys(columns.preview for columns in (*self.truths, *self.models, self.mask) if columns))

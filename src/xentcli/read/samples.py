@@ -19,7 +19,7 @@ from xentcli.read.features import is_unknown, read_measurements
 from xentcli.read.observations import MISSING_NAME
 from xentcli.read.source import Frame, Source
 from xentcli.tables.preview import Preview
-from xentcli.text.names import category_key, quoted
+from xentcli.text.names import category_key, id_key, label_key, quoted
 from xentcli.text.numbers import cell_number
 
 
@@ -129,11 +129,18 @@ def shift_of_texts(
     texts, counts = [each.columns[0].tolist() for each in (before, after)], [before.weights, after.weights]
     numbers = [_numbers(own, has_commas) for own, has_commas in zip(texts, decimal_commas)]
     values = np.array(numbers[0], float)
-    are_numbers = None not in numbers[0] and not np.isnan(values).all()
-    if are_numbers and not column.is_categorical and are_measurements(values, counts[0].sum()):
-        if None in numbers[1]:
+    is_word = np.array([number is None for number in numbers[0]])
+    are_numbers = counts[0][is_word].sum() < counts[0][~np.isnan(values)].sum()
+    # A few numbers beside a word, such as 1, 2, 3+, are categories however short the table is.
+    if (
+        are_numbers
+        and not column.is_categorical
+        and are_measurements(values, max(float(counts[0].sum()), 10 if is_word.any() else 0))
+    ):
+        if None in (both := numbers[0] + numbers[1]):
             problem = (
-                f"Column {quoted(column.name)} holds measurements, but also {quoted(texts[1][numbers[1].index(None)])}."
+                f"Column {quoted(column.name)} holds measurements, but also "
+                f"{quoted((texts[0] + texts[1])[both.index(None)])}."
             )
             raise XentError(problem, "Mend that cell; an empty one is missing.", [column.as_categories])
         known = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
@@ -142,7 +149,9 @@ def shift_of_texts(
             column.name, cuts, *(cuts.counts(np.array(own, float), size) for own, size in zip(numbers, counts))
         )
     names = [MISSING_NAME if is_unknown(text, among_numbers=are_numbers) else text for text in texts[0] + texts[1]]
-    cells = TextColumn.of(names).merged(category_key)
+    are_booleans = len(names) <= 12 and set(map(label_key, names)) <= {"0", "1", MISSING_NAME}
+    # Each format has its own way to write a date, and true and false.
+    cells = TextColumn.of(names).merged(label_key if are_booleans else lambda name: category_key(id_key(name)))
     own, other = (
         np.bincount(codes, size, len(cells.names))
         for codes, size in zip(np.split(cells.codes, [len(texts[0])]), counts)

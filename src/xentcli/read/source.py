@@ -19,6 +19,7 @@ Values = Array | TextColumn
 Key = str | int
 TRUTH, WEIGHTS, GROUPS, CLUSTERS, NAMES, IDS = "truth", "weights", "groups", "clusters", "names", "ids"
 IGNORED_LABEL, IGNORED_USAGE = "ignored_label", "ignored_usage"
+MASKED, MASKED_ENTRIES, SEQUENCE_ENDS = "masked", "masked_entries", "sequence_ends"
 
 
 @dataclass(eq=False)
@@ -96,7 +97,7 @@ class Source:
 def kept_rows(frames: dict[Source, Frame], skip_missing: bool) -> tuple[dict[Source, Frame], Adjustments]:
     """The frames without the rows that are ignored or, if that is allowed, missing a number."""
     adjustments, dropped = Adjustments(), np.zeros(len(next(iter(frames.values()))), bool)
-    for reason in (IGNORED_USAGE, IGNORED_LABEL):
+    for reason in (IGNORED_USAGE, MASKED, SEQUENCE_ENDS, IGNORED_LABEL):
         for frame in frames.values():
             if reason in frame.data:
                 adjustments += Adjustments(**{reason: int(np.count_nonzero(frame.array(reason) & ~dropped))})  # type: ignore[arg-type]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from xentcli.document import Command, Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report, Row
+from xentcli.document import Command, Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Passage, Report, Row
 from xentcli.errors import Hint
 from xentcli.render.latex_math import cell, escape, mathematics, prose
 from xentcli.render.text import batched, indented, packed, spaced
@@ -49,6 +49,14 @@ def _part(part: Part) -> Iterator[str]:
             yield r"\end{description}"
         case Paragraph(text):
             yield rf"\noindent {prose(text)}"
+        case Passage(passages):
+            yield r"\begin{itemize}"
+            for pieces, picked in passages:
+                yield r"\item " + "".join(
+                    rf"\fbox{{{escape(text)}}}" if place == picked else escape(text)
+                    for place, (text, _) in enumerate(pieces)
+                )
+            yield r"\end{itemize}"
         case Outline(entries):
             yield r"\begin{flushleft}"
             yield from (rf"\hspace*{{{1.5 * depth:g}em}}{escape(text)}\par" for depth, text in indented(entries))

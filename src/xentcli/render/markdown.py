@@ -3,7 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from xentcli.document import Command, Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report, Row, Streamed
+from xentcli.document import (
+    Command,
+    Equation,
+    Facts,
+    Formula,
+    Grid,
+    Outline,
+    Paragraph,
+    Part,
+    Passage,
+    Report,
+    Row,
+    Streamed,
+)
 from xentcli.errors import Hint
 from xentcli.render.text import indented, spaced, visible
 
@@ -48,6 +61,13 @@ def _part(part: Part) -> Iterator[str]:
             yield _line(text)
         case Command(text):
             yield "    " + visible(text)  # an indented block has no fence for a name to close
+        case Passage(passages):
+            for pieces, picked in passages:
+                before, own, after = (
+                    "".join(text for text, _ in pieces[span])
+                    for span in (slice(picked), slice(picked, picked + 1), slice(picked + 1, None))
+                )
+                yield f"- …{escape(f'{before}⟦{own}⟧{after}')}"
         case Outline(entries):
             yield from (f"{'  ' * depth}- {_line(text)}" for depth, text in indented(entries))
 

@@ -26,7 +26,11 @@ def draw_tree(axes: Axes, panel: Panel) -> None:
         if children := [across[child] for child, parent in parents.items() if parent == node]:
             across[node] = (min(children) + max(children)) / 2
     for node, (depth, branch, text) in enumerate(panel.tree):
-        box = {"boxstyle": "round,pad=0.4", "facecolor": "#D9F0E8" if node in leaves else "#DCEBF7", "edgecolor": "0.4"}
+        box = {
+            "boxstyle": "round,pad=0.4",
+            "facecolor": "#D9F0E8" if "?\n" not in text else "#DCEBF7",
+            "edgecolor": "0.4",
+        }
         lines = "\n".join(shortened(visible(line), 20) for line in text.split("\n")[:3])
         axes.text(across[node], -depth, lines, ha="center", va="center", fontsize=9, bbox=box)
         if depth:

@@ -16,7 +16,7 @@ from rich.text import Text
 from rich.theme import Theme
 from rich.tree import Tree
 
-from xentcli.document import Command, Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Report
+from xentcli.document import Command, Equation, Facts, Formula, Grid, Outline, Paragraph, Part, Passage, Report
 from xentcli.errors import Hint
 from xentcli.render.terminal_grid import INDENT, FittedGrid
 from xentcli.render.text import DEEPEST_INDENT, Alphabet, indented, packed, spaced
@@ -24,6 +24,7 @@ from xentcli.render.text import DEEPEST_INDENT, Alphabet, indented, packed, spac
 _WIDEST_TEXT, _WIDEST_LABEL = 100, 24
 _MOST_NODES_DRAWN = 1000
 _NUMBER = re.compile(r"\S*\d[!-~]*")
+_SHADES = ["", *(f"black on color({colour})" for colour in (230, 223, 216, 209, 203))]
 _THEME = Theme(
     {
         "title": "bold cyan",
@@ -94,6 +95,15 @@ class Terminal:
             case Command(text):  # on one line, so that it can be copied
                 line = self._text(" " * INDENT + text, "command")
                 yield from self._drawn(line, line.cell_len)
+            case Passage(lines):
+                for pieces, picked in lines:
+                    line = Text(overflow="fold")
+                    for place, (piece, shade) in enumerate(pieces):
+                        shaded = self._text(
+                            f"⟦{piece}⟧" if place == picked else piece, _SHADES[round(shade * (len(_SHADES) - 1))]
+                        )
+                        line.append_text(shaded)
+                    yield from self._drawn(Padding.indent(line, INDENT), self.text_width)
             case Outline():
                 yield from self._tree(part)
 

@@ -33,6 +33,8 @@ _SYMBOLS = {
     "π": "pi*",
     "─": "-",
     "▸": ">",
+    "⟦": "[",
+    "⟧": "]",
     "′": "'",
 }
 _SYMBOL = re.compile("|".join(_SYMBOLS))

@@ -13,11 +13,25 @@ from xentcli.stats.explanations import Candidate, Trial
 
 
 def check_expected(report: Report, view: View, nats: float, candidates: Sequence[Candidate] = ()) -> None:
-    if (expected := view.expected) is None:
-        return
-    value = view.unit.of(nats)
+    if view.expected is not None:
+        _check(
+            report,
+            view.expected,
+            view.unit.of(nats),
+            explanations.explanations(view.expected, nats, view.unit, candidates),
+        )
+
+
+def check_figure(report: Report, view: View, value: float, candidates: Sequence[Candidate]) -> None:
+    """For a figure that has no unit."""
+    if (expected := view.expected) is not None:
+        found = [each for each in candidates if expected.matches(each.value)]
+        _check(report, expected, value, found or explanations.float32_rounding(expected, value))
+
+
+def _check(report: Report, expected: explanations.Expected, value: float, causes: list[Candidate]) -> None:
     report.missed = not expected.matches(value)
-    found = explanations.explanations(expected, nats, view.unit, candidates) if report.missed else []
+    found = causes if report.missed else []
     report.fields |= {
         "expected": expected.value,
         "matches": not report.missed,
@@ -43,8 +57,12 @@ def candidates_of(
     conventions: Conventions,
 ) -> list[Candidate]:
     summed = conventions.summed
-    return explanations.from_divisors(mean, rows, classes, questions, summed) + explanations.from_causes(
-        tried, rows, summed=summed
+    value, square = mean.sum if summed else mean.value, float(conventions.temperature) * float(conventions.temperature)
+    scaled = [Candidate("the factor T² of a distillation loss", "", value * square)] * (square != 1)
+    return (
+        scaled
+        + explanations.from_divisors(mean, rows, classes, questions, summed)
+        + explanations.from_causes(tried, rows, summed=summed)
     )
 
 

@@ -24,13 +24,19 @@ def adjustment_notes(adjustments: Adjustments, *, single_rows: bool) -> list[str
                 f"In {name}, {rows} did not add up to 1 (at worst {rescaling.furthest:.10g}); "
                 "each was divided by its sum."
             )
-    for count, why in (
-        (adjustments.missing, "with a missing value"),
-        (adjustments.ignored_label, "with the ignored label"),
-        (adjustments.ignored_usage, "whose Usage is Ignored"),
+    for count, noun, why in (
+        (adjustments.missing, "row", "with a missing value"),
+        (adjustments.ignored_label, "row", "with the ignored label"),
+        (adjustments.ignored_usage, "row", "whose Usage is Ignored"),
+        (adjustments.masked, "position", "under the mask"),
+        (adjustments.masked_entries, "single answer", "masked or ignored"),
+        (adjustments.sequence_ends, "last position", "with no next label"),
+        (adjustments.padding, "token", "of padding"),
+        (adjustments.first_tokens, "first token", "with no log-probability"),
+        (adjustments.missing_tokens, "token", "whose log-probability is not known"),
     ):
         if count:
-            notes.append(f"Left out: {counted(count, 'row')} {why}.")
+            notes.append(f"Left out: {counted(count, noun)} {why}.")
     return notes
 
 

@@ -16,7 +16,8 @@ def one_model(kind: TwoSided, found: Dataset | Densities, view: View) -> Report:
         from xentcli.reports import worked_pair
 
         return (worked_pair.kl_divergence if kind is KL else worked_pair.cross_entropy)(found, view)
+    from xentcli.reports import table_score, two_models
     from xentcli.reports.scoring import Scoring
-    from xentcli.reports.table_score import finished
 
-    return finished(Scoring(kind, found, view))
+    table = Scoring(kind, found, view)
+    return two_models.finished(table) if table.is_between_models else table_score.finished(table)

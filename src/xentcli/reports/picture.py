@@ -41,7 +41,7 @@ def surprise_panel(
     return Panel(title, x_label, f"{what} ({view.unit.name})", [curve], points)
 
 
-def spread_panel(view: View, tally: Array, what: str, mean: float) -> Panel:
+def spread_panel(view: View, tally: Array, what: str, mean: float, noun: str = "row") -> Panel:
     used = int(np.flatnonzero(tally[:-1]).max(initial=0)) + 1
     merge = -(-used // 40)
     starts = np.arange(0, used, merge)
@@ -52,8 +52,10 @@ def spread_panel(view: View, tally: Array, what: str, mean: float) -> Panel:
         lines.append(
             Line(f"mean {view.info(mean)}", np.full(2, view.unit.of(mean)), np.array([0, shares.max()]), "guide")
         )
-    beyond = f"\n({tally[-1] / tally.sum():.2%} of rows lie off the scale)" if tally[-1] else ""
-    return Panel(f"Spread of the {what}{beyond}", f"{what} of a row ({view.unit.name})", "share of rows (%)", lines)
+    beyond = f"\n({tally[-1] / tally.sum():.2%} of {noun}s lie off the scale)" if tally[-1] else ""
+    return Panel(
+        f"Spread of the {what}{beyond}", f"{what} of a {noun} ({view.unit.name})", f"share of {noun}s (%)", lines
+    )
 
 
 def reliability_panel(bins: Bins, subject: str, title: str = "Reliability") -> Panel:

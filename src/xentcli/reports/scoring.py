@@ -12,13 +12,14 @@ from xentcli.core.tally import Mean
 from xentcli.document import Cells, Report
 from xentcli.errors import Hint
 from xentcli.read.dataset import Dataset
-from xentcli.reports import notes
+from xentcli.reports import expect, notes
 from xentcli.reports.formulas import KL, TwoSided
 from xentcli.reports.groups import GroupFigures
 from xentcli.reports.rows import Listing
 from xentcli.reports.table_rows import RowWriter
 from xentcli.reports.view import View, percent, perplexity
 from xentcli.stats import calibration, classification, explanations, pictures, scores, uncertainty
+from xentcli.stats.divergences import divergences
 from xentcli.stats.one_pass import RowSink, Scored, Statistic, gather
 from xentcli.text.names import counted, listed
 
@@ -28,6 +29,7 @@ class Scoring:
         self.kind, self.dataset, self.view = kind, dataset, view
         self.summed, self.questions = dataset.conventions.summed, max(len(dataset.questions), 1)
         self.is_detailed = view.wants_detail or (view.format == "csv" and (comparing or dataset.grouped))
+        self.is_between_models = kind is KL and dataset.conventions.true_logits
         self.writer = RowWriter(view, dataset, kind)
         sink: RowSink | None = self.writer if view.every_row and view.is_prose else None
         if view.format == "csv" and not dataset.grouped and not comparing:
@@ -44,14 +46,15 @@ class Scoring:
         view, dataset, is_alone = self.view, self.dataset, len(self.dataset.models) == 1
         found: list[Statistic] = [scores.row_count, scores.groups, scores.infinite_lines, scores.looks_softmaxed]
         found.append(scores.means)
-        if self.is_detailed or view.fail_if_worse:
+        if self.is_detailed or view.fail_if_worse or view.expected:
             found += uncertainty.statistics(clustered=dataset.clustered, grouped=dataset.grouped, several=not is_alone)
-        if self.is_detailed:
+        found += [divergences] * (self.is_detailed and self.kind is KL and dataset.plan.labels is None)
+        if self.is_detailed and not self.is_between_models:
             found += [scores.squared_errors, classification.outcomes, scores.class_mass, scores.truth_entropy]
             found += [scores.group_class_mass] * dataset.grouped
             found += [scores.other_divergences, *[scores.group_entropies] * dataset.grouped] * (self.kind is KL)
         found += [scores.highest_rows, *[calibration.glance] * (self.kind is not KL)] * (view.is_prose and is_alone)
-        found += [pictures.spread, calibration.bins] * (view.plot and is_alone)
+        found += [pictures.spread, *[calibration.bins] * (not self.is_between_models)] * (view.plot and is_alone)
         return found + [explanations.TRIALS[self.kind.command]] * bool(view.expected)
 
     def _csv_columns(self, scored: Scored) -> list[Cells]:
@@ -103,11 +106,10 @@ class Scoring:
             )
         return f"wrong picks make most of a loss, and fewer than {FEWEST_MISSES} {units} have one"
 
-    def in_unit(self, ends: Array) -> list[float] | None:
-        return None if np.isnan(ends).any() else list(self.view.unit.of(ends).tolist())
-
     def groups(self, model: int) -> GroupFigures:
-        return GroupFigures.of(self.totals, model, summed=self.summed, baselines=self._group_baselines)
+        return GroupFigures.of(
+            self.totals, model, summed=self.summed, baselines=None if self.is_between_models else self._group_baselines
+        )
 
     @lazy
     def _group_baselines(self) -> Array:
@@ -115,6 +117,34 @@ class Scoring:
         losses = scores.group_baselines(self.totals[scores.group_class_mass], names, self.questions)
         own = self.totals[scores.group_entropies].values(summed=False)[2] if self.kind is KL else 0
         return np.maximum(losses - own, 0)
+
+    def divergence_fields(self) -> dict[str, float]:
+        if divergences not in self.totals:
+            return {}
+        spread, unit = self.totals[divergences], self.view.unit
+        figures = {
+            "median": spread.quantile(0.5, self.rows),
+            "p99": spread.quantile(0.99, self.rows),
+            "maximum": spread.maximum,
+        }
+        return {name: unit.of(value) for name, value in figures.items()} | {"same_top": spread.same_top.value}
+
+    def candidates(self) -> list[explanations.Candidate]:
+        """What other conventions would give, under --expect."""
+        if not self.view.expected:
+            return []
+        tried, classes = self.totals[explanations.TRIALS[self.kind.command]], len(self.dataset.classes)
+        found = expect.candidates_of(tried, self.means[0], self.rows, classes, self.questions, self.dataset.conventions)
+        if self.dataset.clustered:
+            sequences = self.uncertainty.cluster_count
+            found.append(
+                explanations.Candidate(
+                    "the sum divided by the number of sequences, as PyTorch's batchmean does",
+                    "",
+                    self.means[0].sum / sequences,
+                )
+            )
+        return found
 
     def accuracy(self, model: int) -> float | None:
         return self.totals[classification.outcomes][model].accuracy
@@ -125,7 +155,7 @@ class Scoring:
     def fields(self, model: int) -> dict[str, Any]:
         mean = self.means[model]
         fields: dict[str, Any] = {
-            "interval": self.in_unit(self.interval(model)),
+            "interval": self.view.ends(self.interval(model)),
             "perplexity": perplexity(mean.value + (self.truth_entropy if self.kind is KL else 0)),
             "accuracy": self.accuracy(model),
             "brier": self.brier(model),

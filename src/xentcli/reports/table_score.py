@@ -14,7 +14,6 @@ from xentcli.reports.scoring import Scoring
 from xentcli.reports.view import percent
 from xentcli.stats import calibration, pictures, scores
 from xentcli.stats.classification import outcomes
-from xentcli.stats.explanations import TRIALS
 from xentcli.text.names import counted
 
 _WORST_ROWS = 5
@@ -27,6 +26,7 @@ def finished(table: Scoring) -> Report:
     if table.is_detailed:
         report.fields |= table.fields(0) | {"baseline": view.unit.of(table.baseline)}
         report.fields |= {key: view.unit.of(mean) for key, mean in _other_divergences(table).items()}
+        report.fields |= table.divergence_fields()
     if view.format == "json":
         report.fields["classes"] = [
             {
@@ -48,12 +48,7 @@ def finished(table: Scoring) -> Report:
             picture.reliability_panel(totals[calibration.bins], picture.binned(dataset)),
             picture.spread_panel(view, totals[pictures.spread], table.kind.noun, table.means[0].value),
         ]
-    if view.expected:
-        tried, classes = totals[TRIALS[table.kind.command]], len(dataset.classes)
-        candidates = expect.candidates_of(
-            tried, table.means[0], table.rows, classes, table.questions, dataset.conventions
-        )
-        expect.check_expected(report, view, value, candidates)
+    expect.check_expected(report, view, value, table.candidates())
     return report
 
 
@@ -92,14 +87,17 @@ def _parts(table: Scoring) -> list[Part]:
     return parts
 
 
-def _facts(table: Scoring) -> list[tuple[str, str]]:
-    view, mean, fields = table.view, table.means[0], table.report.fields
-    interval, size = view.interval(ends := table.interval(0)), table.uncertainty.of_model(0).size[0]
+def interval_fact(table: Scoring) -> tuple[str, str]:
+    interval, size = table.view.interval(ends := table.interval(0)), table.uncertainty.of_model(0).size[0]
     if np.isnan(ends).any():
         interval = f"none: {table.why_no_interval(0)}"
     elif table.dataset.clustered or table.dataset.weighted:
         interval += f", from {'clusters' if table.dataset.clustered else 'weighted rows'} worth {size:,.0f} equal ones"
-    facts = [("95% interval", interval + ", of the mean" * (table.summed and not np.isnan(ends).any()))]
+    return "95% interval", interval + ", of the mean" * (table.summed and not np.isnan(ends).any())
+
+
+def _facts(table: Scoring) -> list[tuple[str, str]]:
+    view, mean, fields, facts = table.view, table.means[0], table.report.fields, [interval_fact(table)]
     own, others = table.truth_entropy, _other_divergences(table)
     if table.kind is KL:
         facts.append(

@@ -95,6 +95,10 @@ class View:
     def interval(self, ends: Array) -> str:
         return "–" if np.isnan(ends).any() else f"{self.info(float(ends[0]))} to {self.info(float(ends[1]))}"
 
+    def ends(self, ends: Array) -> list[float] | None:
+        """An interval, for JSON."""
+        return None if np.isnan(ends).any() else list(self.unit.of(ends).tolist())
+
     def given(self, value: Fraction | float) -> str:
         """An input, written as it was typed if that is short."""
         rounded = to_float(value)

@@ -324,7 +324,11 @@ def explanations(expected: Expected, nats: float, unit: Unit, candidates: Sequen
     for group in (single, double):
         if found := {each.cause: each for each in reversed(group) if expected.matches(each.value)}:
             return sorted(found.values(), key=group.index)
-    if math.isclose(expected.value, unit.of(nats), rel_tol=_FLOAT32_DRIFT):
-        parts = f"{abs(expected.value / unit.of(nats) - 1) * 1e6:.2g} parts in a million"
-        return [Candidate(f"rounding in a float32 sum, which can account for its {parts}", "", expected.value)]
-    return []
+    return float32_rounding(expected, unit.of(nats))
+
+
+def float32_rounding(expected: Expected, value: float) -> list[Candidate]:
+    if not (0 < abs(value) < math.inf and math.isclose(expected.value, value, rel_tol=_FLOAT32_DRIFT)):
+        return []
+    parts = f"{abs(expected.value / value - 1) * 1e6:.2g} parts in a million"
+    return [Candidate(f"rounding in a float32 sum, which can account for its {parts}", "", expected.value)]

@@ -50,7 +50,14 @@ class Totals:
         return self.tallies.get(statistic) is not None
 
 
-def gather(dataset: Dataset, measure: Measure, statistics: Iterable[Statistic], sink: RowSink | None = None) -> Totals:
+def gather(
+    dataset: Dataset,
+    measure: Measure,
+    statistics: Iterable[Statistic],
+    sink: RowSink | None = None,
+    *,
+    again: bool = False,
+) -> Totals:
     wanted = list(dict.fromkeys(statistics))
 
     def tally(batch: Batch) -> tuple[list[Any], Any]:
@@ -59,7 +66,7 @@ def gather(dataset: Dataset, measure: Measure, statistics: Iterable[Statistic], 
         return [statistic(scored) for statistic in wanted], sink and sink.prepare(scored)
 
     totals = None
-    for tallies, rows in dataset.map(tally):
+    for tallies, rows in dataset.map(tally, again=again):
         totals = merge(totals, tallies)
         if sink:
             sink.add(rows)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xentcli.core.arrays import Array
+from xentcli.core.arrays import Array, lazy
 from xentcli.core.batch import TextColumn
 from xentcli.core.counts import joined
 from xentcli.core.differences import Differences
@@ -77,7 +77,7 @@ class Uncertainty:
     def of_model(self, model: int) -> Samples:
         if clusters not in self.totals:
             return self.totals[samples][model]
-        sums = self._whole_clusters()
+        sums = self._whole_clusters
         return Samples.of(*self._units(sums, model))
 
     def of_groups(self, model: int, names: list[str]) -> Samples:
@@ -93,7 +93,7 @@ class Uncertainty:
     def differences(self) -> Differences:
         if clusters not in self.totals:
             return self.totals[differences]
-        sums = self._whole_clusters()
+        sums = self._whole_clusters
         return Differences(sums[:, 1 : 1 + self.models] / sums[:, :1], sums[:, 0])
 
     def outlasts_more_misses(self, gaps: Array, better: int) -> Array:
@@ -105,9 +105,14 @@ class Uncertainty:
         outlasts_more_misses: Array = gaps * own.size[0] > FEWEST_MISSES * (if_wrong[better] - if_wrong)
         return outlasts_more_misses
 
+    @property
+    def cluster_count(self) -> int:
+        return len(self._whole_clusters)
+
     def _units(self, sums: Array, model: int) -> tuple[Array, Array, Array]:
         return sums[:, 1 + model] / sums[:, 0], sums[:, 0], sums[:, 1 + self.models + model] > 0
 
+    @lazy
     def _whole_clusters(self) -> Array:
         cells = self.totals[clusters]
         if not cells.position or _BETWEEN not in next(iter(cells.position)):

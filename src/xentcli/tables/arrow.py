@@ -151,6 +151,30 @@ def parse_lists(strings: ArrowArray, width: int) -> Array | None:
     return None if values is None else values.reshape(-1, width)
 
 
+def parse_ragged_lists(strings: ArrowArray) -> tuple[Array, Array] | None:
+    """Cells like "[null, -0.5]" as their numbers and their lengths; None if any cell needs a closer look."""
+    if compute("match_substring_regex", strings, options=("MatchSubstringOptions", r"^\[[^\[\]]+\]$")).false_count:
+        return None
+    lists = compute(
+        "split_pattern",
+        compute("ascii_trim", strings, options=("TrimOptions", "[]")),
+        options=("SplitPatternOptions", ","),
+    )
+    values = parse_numbers(trimmed(lists.flatten()))
+    return None if values is None else (values, list_lengths(lists))
+
+
+def list_lengths(lists: ArrowArray) -> Array:
+    return np.nan_to_num(to_floats(compute("list_value_length", lists))).astype(np.intp)
+
+
+def map_entries(maps: ArrowArray) -> tuple[ArrowArray, ArrowArray]:
+    """All the keys as text, and all the values."""
+    offsets = slots(maps.offsets, np.int32)
+    own = slice(int(offsets[0]), int(offsets[-1]))
+    return cast(maps.keys[own], pa.string()), maps.items[own]
+
+
 def parse_slices(data: Array, edges: Array) -> Array | None:
     """`parse_numbers` for the text from each start to its end."""
     strings = slices(data, edges)

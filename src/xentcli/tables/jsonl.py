@@ -1,6 +1,7 @@
 """JSON Lines: one object a line. Python's json defines its meaning, and pyarrow reads regular blocks faster."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
@@ -13,6 +14,7 @@ from xentcli.errors import XentError
 from xentcli.tables import stream as streams
 from xentcli.tables.csv import delimited
 from xentcli.tables.csv.chunks import Chunk, chunks
+from xentcli.tables.json_document import check_depth
 from xentcli.tables.stream import Stream
 from xentcli.tables.table import Block, Pending, RowsBlock, StreamedTable
 
@@ -29,8 +31,9 @@ _DECODER = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_consta
 
 
 class JsonLinesTable(StreamedTable):
-    def __init__(self, stream: Stream) -> None:
+    def __init__(self, stream: Stream, line_word: str) -> None:
         super().__init__(stream)
+        self.line_word = line_word
         opening = _opening(map(Chunk.without_fence, chunks(stream.reopened(), streams.BLOCK_BYTES)))
         self.examples: dict[str, Any] = {}
         for _, fields in islice(chain.from_iterable(map(self._objects, opening)), _OBJECTS_FOR_NAMES):
@@ -39,6 +42,10 @@ class JsonLinesTable(StreamedTable):
                     self.examples[key] = value
         self.columns = [key.strip() for key in self.examples]
         self.wanted = list(range(len(self.columns)))
+        if sum(name.endswith(".0") for name in self.columns) > 1 and all(
+            re.search(r"\.\d+$", name) for name in self.columns
+        ):
+            raise XentError(f"{self.name} holds its table column by column.", "Save it with orient='records'.")
         if not self.columns:
             raise XentError(f"{self.name} has objects with no fields.")
 
@@ -54,14 +61,15 @@ class JsonLinesTable(StreamedTable):
             if not text.strip():
                 continue
             check_class_count(text.count(","))  # before each number becomes an object
+            check_depth(text.encode(), self.place(line))
             try:
                 fields = _DECODER.decode(text)
                 if not isinstance(fields, dict):
                     raise ValueError("it is not an object")
                 yield line, dict(_flattened(fields, ""))
             except (ValueError, RecursionError) as error:
-                problem = f"{self.name}, line {line} is not a whole JSON object: {getattr(error, 'msg', error)}."
-                advice = "JSON Lines has one {…} a line; pandas writes it with orient='records', lines=True."
+                problem = f"{self.place(line)} is not a whole JSON object: {getattr(error, 'msg', error)}."
+                advice = "Give one {…} a line, or an array of them, as pandas' orient='records' does."
                 raise XentError(problem, advice) from None
 
     def _parse(self, chunk: Chunk) -> Block:
@@ -82,7 +90,8 @@ class JsonLinesTable(StreamedTable):
             if isinstance(example, _Number):
                 return pa.int64() if example.lstrip("-").isdigit() else pa.float64()
             if isinstance(example, list):
-                return pa.list_(pa.float64())
+                are_words = any(isinstance(each, str) and not isinstance(each, _Number) for each in example[:10])
+                return pa.list_(pa.string() if are_words else pa.float64())
             return pa.bool_() if isinstance(example, bool) else pa.string()
 
         chunk.check_text(self.name)

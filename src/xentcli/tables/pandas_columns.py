@@ -13,7 +13,7 @@ Path = tuple[str, ...]  # to a column; the empty one is an index that is stored 
 
 
 class PandasColumns:
-    def __init__(self, schema: pa.Schema, rows: int) -> None:
+    def __init__(self, schema: pa.Schema, rows: int | None) -> None:
         self.index: list[Path] = []
         self.range, self.range_name = range(0), ""
         self.frequencies: dict[str, str] = {}  # of the columns of periods
@@ -25,7 +25,7 @@ class PandasColumns:
             for each in described["index_columns"]:
                 if isinstance(each, str):
                     self.index += [(each,)] * (each in schema.names)
-                elif len(numbers := range(each["start"], each["stop"], each["step"])) == rows:
+                elif rows in (len(numbers := range(each["start"], each["stop"], each["step"])), None):
                     self.range, self.range_name = numbers, str(each["name"] or "")
                     self.index.append(())
 
@@ -38,16 +38,21 @@ class PandasColumns:
 
     def column(self, batch: pa.RecordBatch, path: Path, first_row: int) -> pa.Array:
         if not path:
-            own = self.range[first_row : first_row + batch.num_rows]
-            return arrow.from_numpy(np.arange(own.start, own.stop, own.step))
+            return arrow.from_numpy(
+                self.range.start + self.range.step * np.arange(first_row, first_row + batch.num_rows)
+            )
         array = batch.column(path[0])
         for name in path[1:]:
-            array = array.flatten()[array.type.get_field_index(name)]
+            if pa.types.is_map(array.type):
+                key = arrow.cast(arrow.from_texts([name]), array.type.key_type)[0]
+                array = arrow.compute("map_lookup", array, options=("MapLookupOptions", key, "first"))
+            else:
+                array = array.flatten()[array.type.get_field_index(name)]
         if frequency := self.frequencies.get(path[0]):
             ordinals = getattr(array, "storage", array).to_pylist()
             names = {each: "" if each is None else _period(each, frequency) for each in set(ordinals)}
             return arrow.from_texts([names[each] for each in ordinals])
-        return array
+        return array.storage if isinstance(array.type, pa.FixedShapeTensorType) else array
 
 
 def _period(ordinal: int, frequency: str) -> str:

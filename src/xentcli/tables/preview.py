@@ -129,7 +129,7 @@ class Preview:
             return "empty"
         if 2 * sum(is_number(cell, self.blocks[0].decimal_comma) for cell in present) >= len(present):
             return "number"
-        lists = sum(looks_like_list(cell) and cell.lstrip("\\[(【 ")[:1] in "0123456789-+.−nat" for cell in present)
+        lists = sum(looks_like_list(cell) and cell.lstrip("\\[(【 ")[:1] in "0123456789-+.−Nnat" for cell in present)
         lists *= any(character.isdigit() for cell in present[:3] for character in cell[:100])
         return "list" if 2 * lists > len(present) else "text"
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import unquote
 
 import numpy as np
@@ -15,10 +16,13 @@ from xentcli.errors import BadValue, XentError
 from xentcli.tables.table import Block, EmptyFile, Line, Pending, Table
 from xentcli.text.names import counted, fold, listed
 
+Result = TypeVar("Result")
 MAX_FILES = 100_000
 _LINE_BITS = 40  # a row's line has its file's number above these bits
 _DATA_FILE = re.compile(
-    r"(?![._]|readme|licen[cs]e)[^.]*(?:.*\.(?:csv|tsv|txt|dat|parquet|pq|jsonl|ndjson|json|npy))?(?:\.gz)?",
+    r"(?![._~]|readme|licen[cs]e|(?:dataset_info|dataset_dict|state)\.json)[^.]*(?:.*\."
+    r"(?:csv|tsv|txt|dat|parquet|pq|arrow|feather|ipc|jsonl|ndjson|json|np[yz]|safetensors|arff|xls[xm]?|ods))?"
+    r"(?:\.(?:gz|zst|bz2|xz))?",
     re.IGNORECASE,
 )
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -60,7 +64,31 @@ class ShardedTable(Table):
             raise EmptyFile(f"Every file of {name} is empty.")
         self.line_word, self.header_in_doubt = self.first.line_word, self.first.header_in_doubt
         self.is_text, self.notes = self.first.is_text, self.first.notes
+        self.is_sheet, self.sequence_length = self.first.is_sheet, self.first.sequence_length
+        self.holds_arrays, self.holds_responses = self.first.holds_arrays, self.first.holds_responses
+        self.sequence_lengths: dict[int, int] = {}  # of each file that has been opened
+        self.keeps_spaces = False
         self._name_columns(self.first)
+
+    def keep_spaces(self) -> None:
+        self.keeps_spaces = True
+
+    def entry_names(self, column: int) -> Sequence[str] | None:
+        return self.first.entry_names(column) if self.first else None
+
+    def sequences(self, lines: Array) -> Array:
+        parts, own = np.divmod(lines, 1 << _LINE_BITS)
+        files, file_of = np.unique(parts, return_inverse=True)
+        lengths = np.array([self.sequence_lengths[file] or 1 << _LINE_BITS for file in files.tolist()], np.int64)
+        sequences: Array = lines - (own - 1) % lengths[file_of]
+        return sequences
+
+    def sequence_name(self, number: int) -> str:
+        return (
+            self.place(number).removesuffix(", position 1")
+            if self.sequence_length
+            else self.paths[number >> _LINE_BITS]
+        )
 
     def _name_columns(self, first: Table) -> None:
         keys = dict.fromkeys(key for values in self.folder_values for key in values if key not in first.columns)
@@ -86,6 +114,9 @@ class ShardedTable(Table):
                 continue
             if table.header_in_doubt:
                 table.set_header(self.has_header)
+            if self.keeps_spaces:
+                table.keep_spaces()
+            self.sequence_lengths[number] = table.sequence_length
             values = (self.folder_values[number].get(key, "") for key in self.folder_keys)
             yield number, table, [*self._places(table), *values]
 
@@ -121,7 +152,11 @@ class ShardedTable(Table):
 
     def place(self, line: Line, column: int | None = None, entry: int | None = None) -> str:
         number, own_line = divmod(int(line), 1 << _LINE_BITS)
-        return self.paths[number] + super().place(own_line, column, entry).removeprefix(self.name)
+        where = super().place(own_line, column, entry).removeprefix(self.name)
+        if length := self.sequence_lengths.get(number):
+            sequence, position = divmod(own_line - 1, length)
+            where = where.replace(self.line_name(own_line), f"sequence {sequence + 1}, position {position + 1}", 1)
+        return self.paths[number] + where
 
     def places(self, lines: Array) -> dict[str, Array | TextColumn]:
         return {"file": TextColumn(self.parts(lines), self.paths), self.line_word: lines & ((1 << _LINE_BITS) - 1)}
@@ -157,10 +192,25 @@ class _ShardBlock(Block):
     def vectors(self, column: int, width: int) -> Array:
         return self._renumbering_faults(lambda: self.block.vectors(int(self.sources[column]), width))
 
+    def verbatim(self, column: int) -> Sequence[str]:
+        return self.block.verbatim(int(self.sources[column]))
+
+    def lists(self, column: int) -> tuple[Array, Array]:
+        return self._renumbering_faults(lambda: self.block.lists(int(self.sources[column])))
+
+    def word_lists(self, column: int) -> tuple[Sequence[str], Array]:
+        return self.block.word_lists(int(self.sources[column]))
+
+    def token_sizes(self) -> Array | None:
+        return self.block.token_sizes()
+
+    def sequence_parts(self) -> Array:
+        return self.block.sequence_parts()
+
     def list_length(self, row: int, column: int) -> int:
         return self.block.list_length(row, int(self.sources[column]))
 
-    def _renumbering_faults(self, read: Callable[[], Array]) -> Array:
+    def _renumbering_faults(self, read: Callable[[], Result]) -> Result:
         try:
             return read()
         except BadValue as bad:

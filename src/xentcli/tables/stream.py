@@ -1,14 +1,16 @@
-"""One byte stream for every source: a file or a pipe, gzipped or not, in any stated encoding."""
+"""One byte stream for every source: a file or a pipe, compressed or not, in any stated encoding."""
 
 import codecs
+import importlib
 import io
 import os
+import re
 import stat
 import sys
+import threading
 import weakref
-import zlib
 from collections.abc import Callable
-from typing import IO
+from typing import IO, Any
 
 from xentcli.errors import XentError
 from xentcli.spool import temporary_file, writing_temporary_file
@@ -16,6 +18,9 @@ from xentcli.text.vectors import STDIN
 
 BLOCK_BYTES = 1 << 20
 _NEAR = 1 << 16
+_COMPRESSED = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY|\x17rE))|(?P<lzma>\xfd7zXZ)|(?P<zstd>\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18)"
+)
 
 # Told the bytes read so far and the size of the file, where that is known.
 watcher: Callable[[int, int | None], None] | None = None
@@ -23,6 +28,19 @@ watcher: Callable[[int, int | None], None] | None = None
 
 def display_name(path: str) -> str:
     return "stdin" if path == STDIN else path
+
+
+def damaged(name: str, how: str, reason: object) -> XentError:
+    problem = f"{name} is cut short or damaged, and cannot be read {how} ({' '.join(str(reason).split()).rstrip('.')})."
+    return XentError(problem, "Write or download it again.")
+
+
+def _decompressor(kind: str | None, file: IO[bytes]) -> Any:
+    if kind == "zstd":
+        import pyarrow as pa
+
+        return pa.CompressedInputStream(file, "zstd")
+    return importlib.import_module(kind or "").open(file)
 
 
 class Stream:
@@ -45,16 +63,46 @@ class Stream:
         self._done = 0
         self._ahead = b""
         self._read: Callable[[int], bytes] = self._read_file
-        if decompress and self.peek(2) == b"\x1f\x8b":
-            import gzip
-
-            self._read = gzip.GzipFile(fileobj=self._so_far()).read
+        if decompress and (found := _COMPRESSED.match(self.peek(10))):
+            self._read = _decompressor(found.lastgroup, self._so_far()).read
 
     def reopened(self) -> "Stream":
         """The same bytes from their start."""
         stream = Stream(self.path, recording=self._recording)
         stream.transcode(self._encoding)
         return stream
+
+    def at(self, offset: int) -> "Stream":
+        """A plain file's bytes from there on."""
+        self._done, self._ahead = min(offset, self.size or 0), b""
+        if not self._recording:
+            self.file.seek(self._done)
+        return self
+
+    def reading(self, opened: Callable[["Stream"], Callable[[int], bytes]]) -> "Stream":
+        """What some layer makes of these bytes."""
+        self._read, self._ahead, self.is_plain_file = opened(self), b"", False
+        return self
+
+    def converted(self, write: Callable[[IO[bytes]], object]) -> "Stream":
+        """What `write` puts in a temporary file, under this stream's name."""
+        import tempfile
+
+        with writing_temporary_file():
+            file = tempfile.TemporaryFile()  # noqa: SIM115
+            recording = _Recording(file, is_file=True)
+            weakref.finalize(recording, file.close)
+            write(file)
+            file.flush()
+        return Stream(self.path, recording=recording)
+
+    def as_plain_file(self) -> "Stream":
+        """For formats that are not read front to back. A pipe is copied to a temporary file."""
+        if self.is_plain_file:
+            return self
+        import shutil
+
+        return self.converted(lambda file: shutil.copyfileobj(self, file, BLOCK_BYTES))
 
     def stop_recording(self) -> None:
         if self._recording:
@@ -96,9 +144,10 @@ class Stream:
             except UnicodeError as error:
                 problem = f"{self.name} is not in the encoding given ({getattr(error, 'reason', error)})."
                 raise XentError(problem, "Try another --encoding: gbk, cp1252, utf-16.") from None
-            except (OSError, EOFError, zlib.error) as error:
-                problem = f"{self.name} is cut short or damaged: {error}."
-                raise XentError(problem, "Write or download it again.") from None
+            except (XentError, MemoryError):
+                raise
+            except Exception as error:  # each decompressor has errors of its own
+                raise damaged(self.name, "to its end", error) from None
 
     def read(self, size: int = BLOCK_BYTES, /) -> bytes:
         data = self.peek(size)
@@ -123,21 +172,13 @@ class Stream:
         return self.read(left), True
 
     def seekable_file(self) -> IO[bytes]:
-        """For formats that are not read front to back. A pipe is copied to a temporary file."""
-        if self.is_plain_file:
-            self.file.seek(self._done - len(self._ahead))
-            return self.file
-        import shutil
-        import tempfile
-
-        self.stop_recording()
-        with writing_temporary_file():
-            copy = tempfile.TemporaryFile()  # noqa: SIM115
-            weakref.finalize(self, copy.close)
-            shutil.copyfileobj(self, copy, BLOCK_BYTES)
-            copy.flush()
-        copy.seek(0)
-        return copy
+        """With a place of its own, at this stream's."""
+        plain = self.as_plain_file()
+        start = plain._done - len(plain._ahead)
+        if not plain._recording:
+            plain.file.seek(start)
+            return plain.file
+        return io.BufferedReader(_Window(plain._recording, start))
 
 
 class _Recording:
@@ -145,12 +186,13 @@ class _Recording:
 
     def __init__(self, pipe: IO[bytes], is_file: bool) -> None:
         self.pipe, self.is_file, self.file = pipe, is_file, temporary_file(32 * BLOCK_BYTES)
-        self.size, self.is_on = 0, True
+        self.size, self.is_on, self.lock = 0, True, threading.Lock()
 
     def read(self, offset: int, size: int) -> bytes:
         if self.is_file:
-            self.pipe.seek(offset)
-            return self.pipe.read(size)
+            with self.lock:
+                self.pipe.seek(offset)
+                return self.pipe.read(size)
         kept = b""
         if offset < self.size:
             self.file.seek(offset)
@@ -162,6 +204,31 @@ class _Recording:
                 self.size += self.file.write(fresh)
                 self.file.flush()
         return kept + fresh
+
+
+class _Window(io.RawIOBase):
+    """One reader's place in a file that others read too."""
+
+    def __init__(self, recording: _Recording, place: int) -> None:
+        self.recording, self.place = recording, place
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self.recording.pipe.fileno()
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self.place = offset + (0, self.place, os.fstat(self.fileno()).st_size)[whence]
+        return self.place
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        data = self.recording.read(self.place, len(buffer))
+        buffer[: len(data)], self.place = data, self.place + len(data)
+        return len(data)
 
 
 class _Layer(io.RawIOBase):

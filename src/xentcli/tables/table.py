@@ -2,9 +2,11 @@
 
 import math
 import re
+import warnings
 from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
@@ -38,6 +40,7 @@ class FileOptions:
     delimiter: str | None = None
     header: bool | None = None
     encoding: str | None = None
+    sheet: str | None = None
 
 
 class Block(ABC):
@@ -101,9 +104,52 @@ class Block(ABC):
         matrix: Array = distinct[cells.codes]
         return matrix
 
+    def verbatim(self, column: int) -> Sequence[str]:
+        """Each row's cell, with its spaces."""
+        return self.names(column).tolist()
+
+    def lists(self, column: int) -> tuple[Array, Array]:
+        """A column of lists of any length: all their numbers, and each row's count. A missing list is one NaN."""
+        cells, found = self.texts(column), list[Sequence[float]]()
+        for code, text in enumerate(cells.names):
+            if (values := [math.nan] if is_missing(text) else [] if text == "[]" else list_cell(text)) is None:
+                raise BadValue(
+                    int((cells.codes == code).argmax()), column, f"is {quoted(text)}, which is not a list of numbers."
+                )
+            found.append(values)
+        rows = [found[code] for code in cells.codes.tolist()]
+        return np.concatenate([np.empty(0), *rows]), np.array(list(map(len, rows)), np.intp)
+
+    def word_lists(self, column: int) -> tuple[Sequence[str], Array]:
+        """The same for words, as JSON or Python writes them. A cell that is no such list has none."""
+        rows = list(map(_words, self.names(column).tolist()))
+        return [word for row in rows for word in row], np.array(list(map(len, rows)), np.intp)
+
+    def token_sizes(self) -> Array | None:
+        """Each token's bytes, or NaN, where a format gives those beside the tokens."""
+        return None
+
+    def sequence_parts(self) -> Array:
+        """Which rows are only a part of the sequence that they name."""
+        return np.zeros(self.rows, bool)
+
     def list_length(self, row: int, column: int) -> int:
         text = self.row(row)[column]
         return 0 if is_missing(text) else sum(1 for _ in _list_words(text))
+
+
+def _words(text: str) -> list[str]:
+    import ast
+    import json
+
+    for parse in (json.loads, ast.literal_eval):
+        with (
+            suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            if isinstance(words := parse(text), list):
+                return [str(word).encode(errors="replace").decode() for word in words]
+    return []
 
 
 def list_cell(text: str) -> Sequence[float] | None:
@@ -151,6 +197,10 @@ class Table(ABC):
     header_in_doubt = False  # the first line could be names or numbers
     is_text = False  # so that a delimiter, a header and an encoding apply
     in_memory = False  # typed, or read whole
+    is_sheet = False
+    holds_arrays = False
+    holds_responses = False
+    sequence_length = 0  # if its rows are the positions of sequences, all this long
     line_word = "line"
 
     def __init__(self, name: str) -> None:
@@ -182,6 +232,16 @@ class Table(ABC):
         """Which of those files each line is from."""
         return np.zeros_like(lines)
 
+    def sequences(self, lines: Array) -> Array:
+        """Which sequence each line is in. Unless its shape says otherwise, a file is one."""
+        return self.parts(lines)
+
+    def sequence_name(self, number: int) -> str:
+        return f"part {number + 1}" if self.has_parts else self.name
+
+    def keep_spaces(self) -> None:  # noqa: B027 - only delimited text loses any
+        """From here on, for `Block.verbatim`."""
+
     def fit_to(self, predictions: "Table") -> None:  # noqa: B027 - most tables have one shape
         """Take the shape that gives a truth for each of their rows."""
 
@@ -194,8 +254,11 @@ class Table(ABC):
             return f"column {quoted(self.columns[column])}"
         return f"column {column + 1}"
 
+    def line_name(self, line: Line) -> str:
+        return f"{self.line_word} {line}"
+
     def place(self, line: Line, column: int | None = None, entry: int | None = None) -> str:
-        where = f"{self.name}, {self.line_word} {line}"
+        where = f"{self.name}, {self.line_name(line)}"
         if column is not None and len(self.columns) > 1:
             where += f", {self.column_label(column)}"
         return where if entry is None else f"{where}, entry {entry + 1}"
@@ -297,3 +360,6 @@ class RowsBlock(Block):
 
     def texts(self, column: int) -> TextColumn:
         return TextColumn.of([row[column].strip() for row in self.cells])
+
+    def verbatim(self, column: int) -> Sequence[str]:
+        return [row[column] for row in self.cells]

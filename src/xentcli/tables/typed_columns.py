@@ -13,8 +13,11 @@ from xentcli.tables.table import SOME_LIST, Block, wrong_length
 
 def _is_list(kind: pa.DataType) -> bool:
     """Whether it is a list of numbers. A list of words or of lists is only text."""
-    tests = pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list
-    return any(test(kind) for test in tests) and _is_numeric(kind.value_type)
+    return _is_any_list(kind) and _is_numeric(kind.value_type)
+
+
+def _is_any_list(kind: pa.DataType) -> bool:
+    return any(test(kind) for test in (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list))
 
 
 def _is_numeric(kind: pa.DataType) -> bool:
@@ -75,6 +78,25 @@ class TypedBlock(Block):
         matrix[present] = found
         return matrix
 
+    def verbatim(self, column: int) -> Sequence[str]:
+        return _texts(self.columns[column], trim=False)
+
+    def lists(self, column: int) -> tuple[Array, Array]:
+        array = self.columns[column]
+        if not _is_list(array.type):
+            return super().lists(column)
+        values, lengths = arrow.to_floats(array.flatten()), arrow.list_lengths(array)
+        if array.null_count:
+            absent = arrow.nulls(array)
+            return np.insert(values, np.cumsum(lengths)[absent], np.nan), lengths + absent
+        return values, lengths
+
+    def word_lists(self, column: int) -> tuple[Sequence[str], Array]:
+        array = self.columns[column]
+        if not _is_any_list(array.type):
+            return super().word_lists(column)
+        return _texts(array.flatten(), trim=False), arrow.list_lengths(array)
+
     def list_length(self, row: int, column: int) -> int:
         array = self.columns[column]
         if not _is_list(array.type):
@@ -101,8 +123,8 @@ def _are_large_wholes(values: Array) -> bool:
     return 1e9 <= abs(values).max() < 2**63 and bool((values == np.floor(values)).all())
 
 
-def _texts(array: arrow.ArrowArray) -> arrow.Texts:
+def _texts(array: arrow.ArrowArray, *, trim: bool = True) -> arrow.Texts:
     strings = _as_strings(array)
     if strings.null_count:
         strings = arrow.compute("coalesce", strings, arrow.from_texts([""])[0])
-    return arrow.Texts(arrow.trimmed(strings))
+    return arrow.Texts(arrow.trimmed(strings) if trim else strings)

@@ -73,23 +73,25 @@ class Chunk:
         return self if data is self.data else Chunk(data, self.first_line, self.is_last)
 
 
-def chunks(stream: Stream, usual_size: int, first_line: int = 1, delimiter: str | None = None) -> Iterator[Chunk]:
+def chunks(
+    stream: Stream, usual_size: int, first_line: int = 1, delimiter: str | None = None, longest: int = 0
+) -> Iterator[Chunk]:
     """Given the `delimiter`, no chunk ends inside a quoted cell."""
-    carried, size = b"", usual_size
+    carried, size, longest = b"", usual_size, longest or MAX_LINE_BYTES
     is_last = not stream.peek(1)
     while not is_last:
         fresh, is_last = stream.read_lines(size)
         if is_last and not fresh.endswith(b"\n"):
             fresh += b"\n"
         records, carried = _whole_records(carried, fresh, delimiter)
-        if len(records) > MAX_LINE_BYTES < records.find(b"\n"):
-            raise too_long(stream.name, first_line)
+        if len(records) > longest < records.find(b"\n"):
+            raise too_long(stream.name, first_line, longest)
         if records:
             chunk = Chunk(records, first_line, is_last)
             first_line += chunk.line_count
             yield chunk
-        if len(carried) > MAX_LINE_BYTES:
-            raise too_long(stream.name, first_line, quoted=b"\n" in carried)
+        if len(carried) > longest:
+            raise too_long(stream.name, first_line, longest, quoted=b"\n" in carried)
         if carried and is_last:
             raise BrokenQuote(first_line, never_closes=True).error(stream.name)
         # Doubling keeps the rescans of one very long record linear.
@@ -106,11 +108,11 @@ def _whole_records(carried: bytes, fresh: bytes, delimiter: str | None) -> tuple
     return data[:cut], data[cut:]
 
 
-def too_long(name: str, line: int, *, quoted: bool = False) -> XentError:
+def too_long(name: str, line: int, longest: int = MAX_LINE_BYTES, *, quoted: bool = False) -> XentError:
     if quoted:
-        problem = f"{name}, line {line} opens a quote that does not close within {MAX_LINE_BYTES >> 20} MiB."
+        problem = f"{name}, line {line} opens a quote that does not close within {longest >> 20} MiB."
         return XentError(problem, "Close the quote, or remove it.")
-    problem = f"{name}, line {line} is longer than the limit of {MAX_LINE_BYTES >> 20} MiB."
+    problem = f"{name}, line {line} is longer than the limit of {longest >> 20} MiB."
     return XentError(problem, "Save very wide data as .npy.")
 
 

@@ -53,6 +53,11 @@ class DelimitedTable(StreamedTable):
         names = self.layout.first.cells[:width] if present else map(str, range(1, width + 1))
         self.columns = [" ".join(name.split()) if "\n" in name else name.strip() for name in names]
 
+    def keep_spaces(self) -> None:
+        """Unless the header shows that they only line the columns up."""
+        if not re.search(rb"(?:^|%b) " % re.escape(self.dialect.delimiter.encode()), self.layout.repeatable_header):
+            self.dialect.keeps_spaces, self._parsed = self.dialect.delimiter != " ", []
+
     def _read(self, stream: Stream) -> Iterator[Pending]:
         _skip_lines(stream, self.layout.first.line - 1)
         delimiter = self.dialect.delimiter if self.dialect.has_quotes else None
@@ -128,7 +133,7 @@ class DelimitedTable(StreamedTable):
         return XentError(f"{self.place(row.line)} has {cells}, but the table has {self.dialect.width:,}.", WIDTH_ADVICE)
 
     def _without_total(self, chunk: Chunk, is_whole_table: bool) -> Chunk:
-        if not (total := find_total_row(chunk, self.dialect)):
+        if self.dialect.keeps_spaces or not (total := find_total_row(chunk, self.dialect)):
             return chunk
         try:
             above = self._parse_plainly(total.above)

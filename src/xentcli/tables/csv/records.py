@@ -23,6 +23,7 @@ class Dialect:
     delimiter: str
     markdown: bool = False
     decimal_comma: bool = False
+    keeps_spaces: bool = False
     width: int = 0  # until it is known
 
     @property
@@ -85,7 +86,7 @@ def _csv_records(text: str, dialect: Dialect, first_line: int) -> Iterator[Recor
             is_huge_row = len(line) > _HUGE_LINE and number == done
             yield (_cut_past_limit(line, dialect.delimiter) if is_huge_row else line) + "\n"
 
-    reader = csv.reader(feed(), delimiter=dialect.delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(feed(), delimiter=dialect.delimiter, skipinitialspace=not dialect.keeps_spaces, strict=True)
     try:
         for cells in reader:
             if spaced and lines[reader.line_num - 1].endswith((" ", " \r")):

@@ -46,7 +46,7 @@ class ScannedBlock(Block):
         self.text, self.data, self.size = text, np.frombuffer(text, np.uint8), len(text)
         self.fences, self.lines, self.is_bare = fences.positions, fences.lines, fences.is_bare
         self.quoted, self.escaped, self.width = fences.quoted, fences.escaped, dialect.width
-        self.decimal_comma = dialect.decimal_comma
+        self.decimal_comma, self.keeps_spaces = dialect.decimal_comma, dialect.keeps_spaces
         self.padded = not self.is_bare and dialect.delimiter != " " and b" " in text
 
     def take(self, rows: slice) -> Block:
@@ -76,7 +76,7 @@ class ScannedBlock(Block):
         self.fences, self.lines = np.delete(self.fences, empty, 0), np.delete(self.lines, empty)
         return self if self.rows else None
 
-    def _edges(self, columns: slice | list[int], rows: slice | Array = slice(None)) -> Array:
+    def _edges(self, columns: slice | list[int], rows: slice | Array = slice(None), *, padded: bool = False) -> Array:
         """Where the cells' contents start and end, inside any quotes and spaces, in reading order."""
         before, after = self.fences[rows, :-1][:, columns], self.fences[rows, 1:][:, columns]
         pairs = np.empty((*before.shape, 2), np.int32)
@@ -88,22 +88,28 @@ class ScannedBlock(Block):
             quoted = self.data.take(starts) == _QUOTE
             starts += quoted
             ends -= quoted
-        for _ in range(_MOST_PADDING if self.padded else 0):
+        for _ in range(_MOST_PADDING if self.padded and not padded else 0):
             starts += (leading := (self.data.take(starts) == _SPACE) & (starts < ends))
             ends -= (trailing := (self.data.take(ends - 1) == _SPACE) & (starts < ends))
             if not (leading.any() or trailing.any()):
                 break
         return edges
 
-    def _cleaned(self, strings: arrow.ArrowArray) -> arrow.ArrowArray:
+    def _cleaned(self, strings: arrow.ArrowArray, *, padded: bool = False) -> arrow.ArrowArray:
         if self.escaped:
             undoubling = "ReplaceSubstringOptions", '""', '"'
             strings = arrow.compute("replace_substring", strings, options=undoubling)
-        return arrow.trimmed(strings)
+        return strings if padded else arrow.trimmed(strings)
 
-    def _strings(self, column: int) -> arrow.ArrowArray:
-        with_gaps = arrow.slices(self.data, self._edges(slice(column, column + 1)))
-        return self._cleaned(arrow.compute("drop_null", with_gaps))
+    def _strings(self, column: int, *, padded: bool = False) -> arrow.ArrowArray:
+        with_gaps = arrow.slices(self.data, self._edges(slice(column, column + 1), padded=padded))
+        return self._cleaned(arrow.compute("drop_null", with_gaps), padded=padded)
+
+    def verbatim(self, column: int) -> Sequence[str]:
+        return arrow.Texts(self._strings(column, padded=self.keeps_spaces))
+
+    def lists(self, column: int) -> tuple[Array, Array]:
+        return arrow.parse_ragged_lists(self._strings(column)) or super().lists(column)
 
     def row(self, row: int) -> list[str]:
         edges = self._edges(slice(None), slice(row, row + 1)).tolist()

@@ -1,0 +1,103 @@
+"""Rows that are the positions of sequences: their masks, and the shift that sets each against the next one's label."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+
+import numpy as np
+
+from xentcli.core.arrays import Array
+from xentcli.core.batch import Batch, TextColumn
+from xentcli.errors import BadValue, Fix, XentError, located
+from xentcli.read.checks import Check, Frames
+from xentcli.read.plan import Selection
+from xentcli.read.source import CLUSTERS, IGNORED_LABEL, MASKED, SEQUENCE_ENDS, TRUTH, Frame, Source
+from xentcli.tables.table import Block, Table
+
+SHIFT = Fix("each position predicts the next label, as in a causal language model", {"shift": True})
+NO_SHIFT = Fix("each position predicts its own label", {"shift": False}, overrules=True)
+_HEAVIEST_LOSS = 100
+
+
+def sequence_names(table: Table, block: Block) -> TextColumn:
+    numbers, codes = np.unique(table.sequences(block.lines), return_inverse=True)
+    return TextColumn(codes, list(map(table.sequence_name, numbers.tolist())))
+
+
+def masked(values: Array) -> Array:
+    """Where a mask is 0. Raises BadValue for anything but 0 and 1."""
+    if (is_odd := (values != 0) & (values != 1)).any():
+        row = int(is_odd.reshape(len(values), -1).any(axis=1).argmax())
+        raise BadValue(row, None, f"has {values[is_odd][0]:g} as its mask, which should be 0 or 1.")
+    found: Array = values == 0
+    return found
+
+
+def add_mask(source: Source, key: str, mask: Selection) -> None:
+    read = mask.preview.reader(mask.positions)
+
+    def is_masked(block: Block) -> Array:
+        values = read(block)
+        with located(lambda row, _: source.table.place(block.lines[row])):
+            return masked(values[:, 0] if key == MASKED else values)
+
+    source.add(key, mask.positions, is_masked)
+
+
+def shifted(steps: Iterable[Frames]) -> Iterator[Frames]:
+    """Each row takes the next one's truth, and is masked if either is. A sequence's last has no truth."""
+    for frames, following in pairwise(chain(steps, [None])):
+        assert frames is not None
+        moved = {source: Frame(frame.lines, dict(frame.data)) for source, frame in frames.items()}
+        for source, frame in moved.items():
+            for key in frame.data.keys() & {TRUTH, IGNORED_LABEL, MASKED}:
+                own = frame.array(key)
+                ahead = np.concatenate((own[1:], following[source].array(key)[:1] if following else own[-1:]))
+                frame.data[key] = own | ahead if key == MASKED else ahead
+        source = next((source for source, frame in frames.items() if CLUSTERS in frame.data), next(iter(frames)))
+        moved[source].data[SEQUENCE_ENDS] = _ends(source, frames[source], following[source] if following else None)
+        yield moved
+
+
+def _ends(source: Source, frame: Frame, following: Frame | None) -> Array:
+    def sequences(own: Frame) -> TextColumn:
+        if CLUSTERS in own.data:
+            return own.texts(CLUSTERS)
+        numbers, codes = np.unique(source.table.parts(own.lines), return_inverse=True)
+        return TextColumn(codes, list(map(str, numbers)))
+
+    own = sequences(frame)
+    is_last = following is None or own[-1:].tolist() != sequences(following)[:1].tolist()
+    return np.append(own.codes[1:] != own.codes[:-1], is_last)
+
+
+class FitsUnshifted(Check):
+    """Labels saved as they went into a causal model are one position behind its logits."""
+
+    def __init__(self, described: Sequence[str]) -> None:
+        self.described, self.sums = described, np.zeros(4)
+
+    def see(self, frames: Frames, batch: Batch) -> Array:
+        labels, prediction = batch.truth.mode, batch.predictions[0]
+        has_next = np.diff(batch.lines) == 1
+        if batch.clusters is not None:
+            has_next &= np.diff(batch.clusters.codes) == 0
+        own, ahead = (
+            np.minimum(-prediction.log_at(each), _HEAVIEST_LOSS)[:-1][has_next]
+            for each in (labels, np.roll(labels, -1))
+        )
+        return np.array([len(own), own.sum(), ahead.sum(), np.square(own - ahead).sum()])
+
+    def add(self, seen: Array) -> None:
+        self.sums += seen
+
+    def finish(self) -> None:
+        pairs = self.sums[0]
+        own, ahead, square = self.sums[1:] / max(pairs, 1)
+        error = math.sqrt(max(square - (own - ahead) ** 2, 0) / max(pairs - 1, 1))
+        if pairs > 2 and own - ahead > max(3 * error, 0.3):
+            problem = (
+                f"{self.described[0]} fits {self.described[1]} far better one position on: "
+                f"it loses about {own:.2f} nats a row as it is, and {ahead:.2f} shifted."
+            )
+            raise XentError(problem, fixes=[SHIFT, NO_SHIFT])
