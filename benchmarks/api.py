@@ -16,6 +16,9 @@ def make_arguments(kind, scale):
     """Return a truth and a prediction."""
     if kind == "three":
         return [0.2, 0.3, 0.5], [0.1, 0.6, 0.3]
+    if kind == "reversed":
+        truth, _ = make_arguments("vector", scale)
+        return truth, truth[::-1]
     rng = np.random.default_rng(0)
     length, *classes = SHAPES[kind]
     shape = (max(100, round(length * scale)), *classes)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy.special import expit, softmax
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy.special import expit, logit, softmax
 
 FOLDER, SCALE, NAMES = Path(sys.argv[1]), float(sys.argv[2]), sys.argv[3:]
 ANIMALS = ["bird", "cat", "dog"]
@@ -112,6 +114,48 @@ def token_labels():
     return np.random.default_rng(1).integers(50257, size=scaled(4096))
 
 
+def two_models(noise):
+    logits = np.random.default_rng(2).standard_normal((scaled(2048), 50257), dtype=np.float32) * 3
+    return logits + np.random.default_rng(3).standard_normal(logits.shape, dtype=np.float32) * np.float32(noise)
+
+
+def customers(shift):
+    rng = np.random.default_rng(shift)
+    numbers = {f"number_{index}": rng.normal(0.02 * shift * index, 1, ROWS).round(6) for index in range(4)}
+    words = {
+        f"word_{size}": pick([f"kind{each}" for each in range(size)], rng.integers(size, size=ROWS))
+        for size in (3, 12, 200)
+    }
+    return pl.DataFrame(numbers | words | {"visits": rng.poisson(2, ROWS)})
+
+
+def documents():
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(100, 900, scaled(10_000))
+    logs = np.split(-rng.exponential(3, lengths.sum()), np.cumsum(lengths)[:-1])
+    return pl.DataFrame(
+        {"id": [f"doc{number}" for number in range(len(logs))], "token_logprobs": list(map(pl.Series, logs))}
+    )
+
+
+def tensors(out):
+    table = multiclass()
+    probabilities = pa.FixedShapeTensorArray.from_numpy_ndarray(table.drop("label").to_numpy(order="c"))
+    pq.write_table(pa.table({"label": table["label"].to_numpy(), "probs": probabilities}), out)
+
+
+def many_models():
+    table = binary(1000)
+    noise = np.random.default_rng(1).normal(0, 0.5, (1000, 1000))
+    return table.select("label").hstack(columns(expit(logit(table["p"].to_numpy())[:, None] + noise), "model_"))
+
+
+def wide_words():
+    codes = np.random.default_rng(0).integers(3, size=(10_001, 20))
+    names = [*(f"feature_{index}" for index in range(10_000)), "target"]
+    return pl.DataFrame({name: pick(COLOURS, own) for name, own in zip(names, codes)})
+
+
 def gzipped(table):
     return gzip.compress(table.write_csv().encode(), compresslevel=6, mtime=0)
 
@@ -122,6 +166,17 @@ WRITERS = {
     "thousand.csv": lambda out: multiclass(scaled(20_000), classes=1000).write_csv(out),
     "logits.npy": lambda out: np.save(out, token_logits()),
     "labels.npy": lambda out: np.save(out, token_labels()),
+    "base.npy": lambda out: np.save(out, two_models(0)),
+    "rounded.npy": lambda out: np.save(out, two_models(0.2)),
+    "before.csv": lambda out: customers(0).write_csv(out),
+    "after.csv": lambda out: customers(1).write_csv(out),
+    "documents.jsonl": lambda out: documents().write_ndjson(out),
+    "tensors.parquet": tensors,
+    "many.csv": lambda out: many_models().write_csv(out),
+    "floats.csv": lambda out: pl.DataFrame({"token": np.random.default_rng(0).random(scaled(3_000_000))}).write_csv(
+        out
+    ),
+    "wide.csv": lambda out: wide_words().write_csv(out),
     "words.csv": lambda out: text_features(ROWS, noise=1).write_csv(out),
     "small.csv": lambda out: multiclass(1000).write_csv(out),
     # The same rows in every dialect and format, so that all must give the same answer.

@@ -11,7 +11,7 @@ import checks
 from measure import Command
 
 HERE = Path(__file__).resolve().parent
-INPUT_FILE = re.compile(r"\w+\.(?:csv\.gz|csv|npy|parquet|jsonl)")
+INPUT_FILE = re.compile(r"\w+\.(?:csv\.gz|csv|npy|parquet|jsonl|json|xlsx|safetensors)")
 PANDAS_SKLEARN = "pandas + scikit-learn"
 PANDAS_SCIPY = "pandas + scipy"
 
@@ -61,6 +61,26 @@ def headline_jobs():
         "headline: npy logits, 4096 × 50257",
         xent("xent --true labels.npy --pred logits.npy --logits -q"),
         script("numpy + scipy", "scipy_logits labels.npy logits.npy", checks.same_in_float32),
+    )
+    yield Job(
+        "headline: KL of two logit files, 2048 × 50257",
+        xent("kl base.npy rounded.npy --true-logits --logits -q"),
+        script("numpy + scipy", "scipy_logit_kl base.npy rounded.npy", checks.same_in_float32),
+    )
+    yield Job(
+        "headline: calibrate, 2M × 10",
+        xent("calibrate ten.csv -q"),
+        script("pandas + scipy's minimiser", "scipy_temperature ten.csv", checks.same_in_float32),
+    )
+    yield Job(
+        "headline: drift, 2M × 8 mixed columns",
+        xent("drift before.csv after.csv -q"),
+        script(PANDAS_SCIPY, "pandas_drift before.csv after.csv"),
+    )
+    yield Job(
+        "headline: perplexity, 5M tokens in JSON Lines",
+        xent("perplexity documents.jsonl -q"),
+        script("a json loop", "json_perplexity documents.jsonl"),
     )
     yield Job(
         "headline: gain, 2M × 12 words", xent("gain words.csv -q"), script(PANDAS_SKLEARN, "pandas_gain words.csv")
@@ -116,6 +136,7 @@ def format_jobs():
         ("Parquet", "three.parquet", "pandas_parquet"),
         ("JSON Lines", "three.jsonl", "pandas_json_lines"),
         ("lists in CSV", "lists.csv", "pandas_csv_lists"),
+        ("tensors in Parquet", "tensors.parquet", "pandas_parquet_lists"),
         ("lists in Parquet", "lists.parquet", "pandas_parquet_lists"),
     ]:
         yield Job(f"format: {name}, 2M × 3", xent(f"xent {path} -q"), script(PANDAS_SKLEARN, f"{reader} {path}"))
@@ -178,6 +199,44 @@ def command_jobs():
     )
 
 
+def report_jobs():
+    """Each newer command's full report, and its pipe, against its own -q on a file."""
+    for name, command, piped in [
+        ("calibrate, 2M × 10", "calibrate ten.csv", "ten.csv"),
+        ("calibrate, 10M rows, binary", "calibrate binary.csv", "binary.csv"),
+        ("drift", "drift before.csv after.csv", "after.csv"),
+        ("perplexity", "perplexity documents.jsonl", "documents.jsonl"),
+        ("perplexity from logits", "perplexity labels.npy logits.npy --no-shift", "logits.npy"),
+        ("KL of two logit files", "kl base.npy rounded.npy --true-logits --logits", "rounded.npy"),
+        ("joint", "joint words.csv --col feature_0,target", "words.csv"),
+        ("--cluster", "xent grouped.csv --cluster fold", "grouped.csv"),
+    ]:
+        quiet = Peer("xent -q", xent(f"{command} -q"), None)
+        yield Job(f"report: {name}", xent(command), quiet)
+        yield Job(f"pipe: {name}", xent(f"{command.replace(piped, '-')} -q", piped_from=f"cat {piped}"), quiet)
+
+
+def shape_jobs():
+    yield Job(
+        "shape: compare 1,000 models on 1,000 rows",
+        xent("compare many.csv -q"),
+        script(PANDAS_SKLEARN, "pandas_compare many.csv"),
+    )
+    yield Job(
+        "shape: the report of those", xent("compare many.csv"), Peer("xent -q", xent("compare many.csv -q"), None)
+    )
+    yield Job(
+        "shape: --observed, 3M distinct floats",
+        xent("entropy floats.csv --observed --col token -q"),
+        script(PANDAS_SCIPY, "pandas_observed floats.csv"),
+    )
+    yield Job(
+        "shape: gain, 20 rows × 10,000 columns",
+        xent("gain wide.csv -q"),
+        script(PANDAS_SKLEARN, "pandas_gain wide.csv"),
+    )
+
+
 def size_jobs():
     yield Job("size: 1,000 rows", xent("xent small.csv -q"), script(PANDAS_SKLEARN, "pandas_csv small.csv"))
     piped = xent("xent -q", piped_from="cat binary.csv")
@@ -200,6 +259,7 @@ def api_jobs(scale):
         return Job(f"api: {function}, {description}", call("xentcli"), peer)
 
     yield job("log_loss", "labelled", "2M × 10", "sklearn.metrics")
+    yield job("kl_divergence", "reversed", "10M numbers, one side a reversed view", "scipy.stats")
     for function in ["entropy", "kl_divergence"]:
         for kind, description in [("three", "3 numbers"), ("vector", "10M numbers"), ("rows", "1M × 10")]:
             yield job(function, kind, description, "scipy.stats")
@@ -212,6 +272,8 @@ def all_jobs(scale):
         *dialect_jobs(),
         *format_jobs(),
         *command_jobs(),
+        *report_jobs(),
+        *shape_jobs(),
         *size_jobs(),
         *api_jobs(scale),
     ]

@@ -139,6 +139,57 @@ def scipy_logits(labels_path, logits_path):
     print((logsumexp(logits, axis=1) - logits[np.arange(len(labels)), labels]).mean(dtype=float))
 
 
+def scipy_logit_kl(true_path, pred_path):
+    import numpy as np
+    from scipy.special import log_softmax
+
+    log_p, log_q = (log_softmax(np.load(path), axis=1) for path in (true_path, pred_path))
+    print((np.exp(log_p) * (log_p - log_q)).sum(axis=1).mean(dtype=float))
+
+
+def scipy_temperature(path):
+    import numpy as np
+    import pandas as pd
+    from scipy.optimize import minimize_scalar
+    from scipy.special import logsumexp
+
+    table = pd.read_csv(path)
+    labels, logs = table.pop("label"), np.log(table.to_numpy())
+    true_logs = logs[np.arange(len(logs)), labels]
+
+    def loss(temperature):
+        return (logsumexp(logs / temperature, axis=1) - true_logs / temperature).mean()
+
+    print(minimize_scalar(loss, bounds=(0.05, 20), options={"xatol": 1e-6}).x)
+
+
+def pandas_drift(before_path, after_path):
+    import numpy as np
+    import pandas as pd
+    from scipy.spatial.distance import jensenshannon
+
+    samples = pd.read_csv(before_path), pd.read_csv(after_path)
+    for name, column in samples[0].items():
+        if column.dtype == float:
+            edges = np.quantile(column, np.arange(1, 10) / 10, method="inverted_cdf")
+            counts = [np.bincount(np.searchsorted(edges, each[name]), minlength=10) for each in samples]
+        else:
+            counts = pd.concat([each[name].value_counts() for each in samples], axis=1).fillna(0).to_numpy().T
+        print(jensenshannon(*counts) ** 2)
+
+
+def json_perplexity(path):
+    import json
+    import math
+
+    total = tokens = 0
+    with open(path) as lines:
+        for line in lines:
+            logs = json.loads(line)["token_logprobs"]
+            total, tokens = total - sum(logs), tokens + len(logs)
+    print(math.exp(total / tokens))
+
+
 def scipy_coin():
     from scipy.stats import entropy
 

@@ -216,7 +216,7 @@ LATE_FAULT[2, 40_000, 1] = np.nan
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: entropy([0.5, 0.2]), r"p adds up to 0.7, not 1.\nAdd normalize=True if .*\nAdd logits=True if"),
+        (lambda: entropy([0.5, 0.2]), r"p adds up to 0.7, not 1.\nAdd normalize=True \(.*\nAdd logits=True \("),
         (lambda: entropy([0.5, -0.5]), r"p\[1\] is -0.5(?s:.*)logits=True"),
         (lambda: entropy(1.5), r"p is 1.5(?s:.*)logits=True"),
         (lambda: entropy({"a": 0.5, "b": None}), r"p\['b'\] is NaN"),

@@ -47,7 +47,7 @@ def _as_advice(fix: Fix) -> str:
     if fix.is_hint:
         return f"To {fix.meaning}, give {', '.join(f'{name}=' for name in values)}."
     keywords = (f"{name}={str(value).split(',') if name == 'classes' else value!r}" for name, value in values.items())
-    return f"Add {', '.join(keywords)} if {fix.meaning}."
+    return f"Add {', '.join(keywords)} ({fix.meaning})."
 
 
 def self_information(p: Numbers, *, base: float | None = None, logits: bool = False, normalize: bool = False) -> Result:

@@ -164,3 +164,21 @@ def test_single_entries_of_multi_label_rows_are_left_out(xent):
         command = f"xent --true true.csv --pred pred.csv --binary {option}"
         assert xent.json(command)["value"] == close(-np.log([0.9, 0.8, 0.7]).mean())
         assert read(xent, command).saying("Left out") == shows(3)
+
+
+def test_a_model_against_itself_and_against_its_transpose(xent):
+    np.save("turned.npy", LOGITS.transpose(1, 0, 2).copy())
+    assert xent.value("kl logits.npy logits.npy --true-logits --logits") == 0
+    assert "shape" in xent.refusal("kl logits.npy turned.npy --true-logits --logits")
+
+
+def test_labels_mask_the_kl(xent):
+    np.savez("a.npz", logits=LOGITS, labels=np.where(RIGHT, IDS, -100))
+    assert xent.json("kl a.npz other.npy --true-logits --logits")["rows"] == RIGHT.sum()
+
+
+def test_padding_with_no_mask_is_asked_about(xent):
+    np.savez("a.npz", logits=np.zeros((1, 8, 1000), "f4"), input_ids=[[1, 2, 3, 9, 9, 9, 9, 9]])
+    if stream.BLOCK_BYTES > 10_000:  # a run is seen within one block
+        assert xent.offers("perplexity a.npz")[0] == "--ignore-label 9"
+    assert xent.json("perplexity a.npz --ignore-label 9")["tokens"] == 2

@@ -213,6 +213,10 @@ def test_expect(xent, value, cause):
         ("", '{"logprobs": [-1, 0.5]}', "never above 0", 1),
         ("", '{"choices": [{"logprobs": null, "finish_reason": "stop"}]}', "no logprobs", 1),
         ("", '{"choices": [{"logprobs": {"content": [1]}}]}', "not in the shape", 1),
+        ("", '{"logprobs": [-1, -100]}\n{"logprobs": [-1, -2]}', "--pad -100", 1),
+        ("", lines([{"logprobs": [-math.log(6)] * 6}] * 2), "whole distribution", 1),
+        ("", saved(np.savez, [-1.0, -2], [-3.0, -4, -5]), "has shape", 1),
+        ("", lines([chat("a", ["x"], [-1]), {"error": {"code": 1}}]), "--skip-missing", 1),
         ("", "a,b\n-1,-2\n-3,-1\n", "--col a", 1),
         ("--temperature 2", '{"logprobs": [-1, -2]}', "own probability", 2),
     ],
@@ -238,3 +242,36 @@ def test_compare_pairs_the_sequences(xent):
     )
     xent.write("b.jsonl", lines({"id": name, "logprobs": logs[1:]} for name, logs in zip(IDS, worse)))
     assert "same tokens" in xent.refusal("compare a.jsonl b.jsonl")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"logprobs": [-1, -3, -9], "labels": [1, 1, -100]}',
+        "[[-1, -2], [-3]]",
+        '{"logprobs": [{"token": "a", "logprob": -1}, {"token": "b", "logprob": -3}]}',
+        '{"prompt_logprobs": [null, {"1": {"logprob": -0.1, "rank": 1}, "5": {"logprob": -2, "rank": 7}}]}',
+    ],
+)
+def test_more_shapes(xent, content):
+    assert xent.value("perplexity", content) == close(math.exp(2))
+
+
+def test_batches_of_different_widths(xent):
+    for name, rows in (("a.npy", [[-1, -2], [-3, 0]]), ("b.npy", [[-1, -2, -3], [-2, -2, -2]])):
+        np.save(name, np.array(rows, float))
+    assert xent.offers("perplexity a.npy b.npy")[0] == "--pad 0"
+    assert xent.value("perplexity a.npy b.npy --pad 0") == close(math.exp(2))
+
+
+def test_two_models_are_not_pooled_nor_two_texts_compared(xent):
+    for name, tokens in (("a.jsonl", "ab"), ("b.jsonl", "xy")):
+        xent.write(name, json.dumps({"id": "one", "tokens": list(tokens), "logprobs": [-1, -2]}))
+    assert "two models" in xent.refusal("perplexity a.jsonl b.jsonl")
+    assert "other tokens" in xent.refusal("compare a.jsonl b.jsonl")
+
+
+def test_a_position_missing_from_every_row_is_not_passed_over(xent):
+    xent.write("gap.csv", "-1,nan,-3\n-2,nan,-2\n")
+    assert "token 2 is missing" in xent.refusal("perplexity gap.csv")
+    assert xent.value("perplexity gap.csv --skip-missing") == close(math.exp(2))

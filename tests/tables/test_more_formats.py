@@ -183,3 +183,10 @@ def test_a_stray_cell_far_from_the_table(xent):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1000000"] = "y", 1
     assert "too many cells" in xent.refusal("xent", written(book.save))
+
+
+@pytest.mark.parametrize("compress", [bz2.compress, lzma.compress])
+def test_a_damaged_later_stream_loses_no_rows_in_silence(xent, compress):
+    first, second = map(compress, (CSV[: CSV.index(b"\n", 500) + 1], CSV[CSV.index(b"\n", 500) + 1 :]))
+    assert xent.value("xent", first + second) == LOSS
+    assert "damaged" in xent.refusal("xent", first + second[:30] + bytes(20) + second[50:])

@@ -71,7 +71,7 @@ def _of_texts(inputs: "Inputs", paths: list[str], options: "Options", view: "Vie
     texts, are_named = [], []
     for path in paths:
         plan = plan_tokens(inputs, [path], options)
-        texts.append(of_tokens(plan, in_detail=True, again=paths.count(path) > 1))
+        texts.append(of_tokens(plan, in_detail=True, again=paths.count(path) > 1, to_compare=True))
         # An API gives each of its responses a fresh id, which names nothing in another file.
         is_fresh = plan.logs.preview.table.holds_responses and set(texts[0].tally.by_sequence()[0]).isdisjoint(
             texts[-1].tally.by_sequence()[0]

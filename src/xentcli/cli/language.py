@@ -88,13 +88,13 @@ def _typed(options: Options, *, in_detail: bool) -> ScoredText:
     )
 
 
-def of_tokens(plan: TokenPlan, *, in_detail: bool, again: bool = False) -> ScoredText:
+def of_tokens(plan: TokenPlan, *, in_detail: bool, again: bool = False, to_compare: bool = False) -> ScoredText:
     reader, table = TokenReader(plan, with_words=in_detail), plan.logs.preview.table
-    tally = merged(reader.map(partial(TokenTally.of, in_detail=in_detail), again=again))
+    tally = merged(reader.map(partial(TokenTally.of, in_detail=in_detail, with_checksums=to_compare), again=again))
     what = "probabilities" if plan.rules.are_probabilities else "natural logs"
     how = "a sequence a row" if plan.has_a_row_each else "a token a row"
     where = (
-        f"the responses in {table.name}, a sequence for each choice"
+        f"the responses in {table.name}, a sequence for each choice: its output, or else its prompt"
         if table.holds_responses
         else f"{plan.logs.described()}, as {what}, {how}"
     )

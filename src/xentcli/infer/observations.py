@@ -1,6 +1,7 @@
 """What `entropy` counts under --observed, --text and --bytes."""
 
 from dataclasses import replace
+from itertools import islice
 
 from xentcli.core.batch import TextColumn
 from xentcli.core.counts import Counts
@@ -38,7 +39,7 @@ def read_observations(options: Options) -> Observations:
     if options.col or not table.is_text:
         return count_values(preview, columns, options, f"values in {preview.described(columns)} of {table.name}")
     observed = count_values(preview, columns, options, f"lines of {table.name}")
-    if all("," in name or "\t" in name for name in observed.counts.columns[0].names[:20]):
+    if all("," in name or "\t" in name for name in islice(observed.counts.columns[0].names, 20)):
         observed.notes.extend(["Whole lines were counted.", Hint("To count one column's values, add --col.")])
     return observed
 

@@ -24,7 +24,7 @@ from xentcli.infer.profiles import (
     summing_down,
     without,
 )
-from xentcli.infer.sequences import NO_LABEL, are_input_ids, sequence_ids
+from xentcli.infer.sequences import are_input_ids, sequence_ids
 from xentcli.infer.truth import ENOUGH_ROWS, OFTEN_THE_PICK, TruthSearch
 from xentcli.infer.truth_file import TruthFileSearch
 from xentcli.read.checks import unsettled_weights
@@ -32,6 +32,7 @@ from xentcli.read.classes import Classes, spelled_as_labels
 from xentcli.read.downwards import read_downwards
 from xentcli.read.options import NONE, Options
 from xentcli.read.plan import Plan, Selection
+from xentcli.read.sequences import NO_LABEL
 from xentcli.tables.preview import Preview
 from xentcli.text.vectors import Vectors
 

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Sequence
 
+import numpy as np
+
 from xentcli.core.arrays import Array
 from xentcli.errors import Fix, UsageError, XentError
 from xentcli.infer.profiles import (
@@ -18,18 +20,21 @@ from xentcli.infer.profiles import (
 )
 from xentcli.read.options import NONE, Options
 from xentcli.read.plan import Selection
+from xentcli.read.sequences import LABELS, NO_LABEL
 from xentcli.tables.preview import Preview
 from xentcli.tables.table import Block
 from xentcli.text.names import is_named_id, listed, quoted
 
-NO_LABEL = "-100"  # as PyTorch marks a position that is not scored
 _SEQUENCE_NAMES = frozenset(
     {"sequence", "seq", "doc", "document", "sentence", "sample", "example", "item", "story", "name"}
 )
 _NOT_SEQUENCES = frozenset({"token", "tok", "input", "label", "target", "word", "position", "pos", "vocab", "pred"})
 
 
-def mask_of(previews: Sequence[Preview], options: Options, in_a_file: Preview | None) -> Selection | None:
+def mask_of(
+    previews: Sequence[Preview], options: Options, in_a_file: Preview | None, *, by_labels: bool
+) -> Selection | None:
+    """`by_labels` is for where the labels are not the truth, and serve only to mark what is not scored."""
     if in_a_file:
         numbers = [each for each in profiles(in_a_file) if not each.is_id and not each.is_text]
         named = [each for each in numbers if each.says({"mask"})]
@@ -38,6 +43,9 @@ def mask_of(previews: Sequence[Preview], options: Options, in_a_file: Preview | 
         return selection(named or numbers)
     if options.mask == NONE:
         return None
+    for preview in previews if by_labels and options.mask is None else ():
+        if LABELS in preview.keys and _marks_any(labels := Selection(preview, [preview.keys.index(LABELS)])):
+            return labels
     for preview in previews:
         if options.mask is None and ATTENTION_MASK in preview.keys:
             return Selection(preview, [preview.keys.index(ATTENTION_MASK)])
@@ -47,6 +55,16 @@ def mask_of(previews: Sequence[Preview], options: Options, in_a_file: Preview | 
         problem = f"--mask {quoted(options.mask)} is neither a file nor a column."
         raise UsageError(problem, f"The columns are: {listed(previews[-1].columns, 30)}.")
     return None
+
+
+def _marks_any(labels: Selection) -> bool:
+    preview, (column,) = labels.preview, labels.positions
+
+    def marks_none(block: Block) -> Array:
+        values = block.lists(column)[0] if preview.kinds[column] == "list" else preview.numbers_in(block, [column])
+        return np.full(block.rows, not (values == int(NO_LABEL)).any())
+
+    return preview.kinds[column] != "text" and not preview.always("no label is -100", marks_none)
 
 
 def mask_path(previews: Sequence[Preview], options: Options) -> str | None:

@@ -1,6 +1,7 @@
 """Whether an input is a language model's tokens with their log-probabilities, and in which columns."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,14 +14,14 @@ from xentcli.infer.sequences import mask_of, mask_path, sequence_ids
 from xentcli.read.options import Options
 from xentcli.read.padding import pad_value, pads_on_the_left
 from xentcli.read.plan import Selection
-from xentcli.read.token_rules import TokenRules
+from xentcli.read.token_rules import TokenRules, refuse_whole_distributions
 from xentcli.read.tokens import TokenPlan, TokenReader
 from xentcli.tables.preview import Preview
 from xentcli.text.names import SCALE_WORDS, listed
 from xentcli.text.vectors import STDIN, is_path
 
 _LOG_NAMES = ("token_logprobs", "logprobs", "logprob", "log_probs", "log_prob", "token_logprob", "logp", "logps")
-_WORD_NAMES = ("tokens", "token", "token_str", "token_text", "decoded_token", "words", "word")
+_WORD_NAMES = ("tokens", "token", "token_str", "token_text", "decoded_token", "words", "word", INPUT_IDS)
 _FOR_DISTRIBUTIONS = "logits", "temperature", "shift", "true_col", "ignore_label", "clip", "smooth", "class_weights"
 _FOR_TABLES = "classes", "positive", "normalize", "binary", "odds", "true_logits", "weight_col", "by", "sum", "columns"
 
@@ -54,7 +55,8 @@ def holds_tokens(inputs: Inputs, options: Options) -> bool:
             and np.nanmax(_first_values(selection(columns))[0], initial=0) <= 0
         )
         return (are_logs or is_wide) and not (
-            has_labels and (logs[0].is_list or len(logs) > 1 or not any(key in _WORD_NAMES for key in preview.keys))
+            has_labels
+            and (logs[0].is_list or len(logs) > 1 or not any(key in _WORD_NAMES[:-1] for key in preview.keys))
         )
     return False
 
@@ -65,7 +67,7 @@ def plan_tokens(inputs: Inputs, paths: Sequence[str], options: Options) -> Token
 
 
 def _attempt(inputs: Inputs, paths: Sequence[str], options: Options) -> tuple[TokenPlan, float]:
-    table = inputs.table(paths, options.files)
+    table = inputs.table(paths, replace(options.files, rows_as_lists=True))
 
     def attempt() -> TokenPlan:
         preview = inputs.preview(table)
@@ -76,7 +78,12 @@ def _attempt(inputs: Inputs, paths: Sequence[str], options: Options) -> tuple[To
         plan = _plan(
             preview,
             options,
-            mask_of([preview], options, inputs.preview(inputs.table([path], options.files)) if path else None),
+            mask_of(
+                [preview],
+                options,
+                inputs.preview(inputs.table([path], options.files)) if path else None,
+                by_labels=True,
+            ),
         )
         TokenReader(plan, with_words=False).rehearse()
         return plan
@@ -87,6 +94,7 @@ def _attempt(inputs: Inputs, paths: Sequence[str], options: Options) -> tuple[To
 def _plan(preview: Preview, options: Options, mask: Selection | None) -> TokenPlan:
     logs = _logs(preview, options, mask)
     values, lengths = _first_values(selection(logs))
+    refuse_whole_distributions(values, lengths, preview.table.name)
     is_named = logs[0].says(SCALE_WORDS["probabilities"]) and not logs[0].says(SCALE_WORDS["logprobs"])
     are_probabilities = (
         not options.logprobs and np.nanmin(values, initial=0) >= 0 and (is_named or not preview.table.has_header)
@@ -114,7 +122,7 @@ def _plan(preview: Preview, options: Options, mask: Selection | None) -> TokenPl
             skip_missing=options.skip_missing,
         ),
         asks_about_padding=has_a_row_each and options.pad is None and not mask and not preview.table.holds_responses,
-        words=None if words is None or words.is_list else words.index,
+        words=None if words is None or (words.is_list and preview.table.holds_arrays) else words.index,
         ids=[each.index for each in ids],
         merges_ids=options.cluster is not None,
         mask=mask,
@@ -133,10 +141,24 @@ def _logs(preview: Preview, options: Options, mask: Selection | None) -> Profile
         return found
     is_rectangle = not preview.table.has_header or all(each.name[-1:].isdigit() for each in numbers)
     if not found and numbers and is_rectangle and (len(numbers) == 1 or _are_alike(numbers)):
-        return numbers
+        return _with_empty_columns(numbers) if len(numbers) > 1 else numbers
     fixes = [Fix("those are the log-probabilities", {"col": each.name}) for each in (found or numbers)[:10]]
+    if not found and (named := [each for each in profiles(preview) if each.key in _LOG_NAMES]):
+        raise XentError(
+            f"{described(named)} holds neither numbers nor plain lists of them.",
+            "Save each sequence as one list.",
+            fixes,
+        )
     problem = f"{described(found)} could each be" if found else f"{preview.table.name} has no column named as"
     raise XentError(f"{problem} the log-probabilities.", f"Its columns are: {listed(preview.columns, 30)}.", fixes)
+
+
+def _with_empty_columns(rectangle: Profiles) -> Profiles:
+    """A position that every sequence lacks is a gap, or the unscored first token, and keeps its place."""
+    preview = rectangle[0].preview
+    first = rectangle[0].index if preview.table.has_header else 0
+    within = profiles(preview)[first : rectangle[-1].index + 1]
+    return [each for each in within if each in rectangle or preview.kinds[each.index] == "empty"]
 
 
 def _are_alike(columns: Profiles) -> bool:

@@ -15,6 +15,8 @@ from xentcli.infer.sequences import mask_of, mask_path
 from xentcli.read.dataset import Dataset
 from xentcli.read.options import Options
 from xentcli.read.plan import Plan, Selection
+from xentcli.tables.detect import open_table
+from xentcli.tables.stream import Stream
 from xentcli.tables.table import EmptyFile, Table
 from xentcli.text.lists import NotANumber, join_pieces, split_labels
 from xentcli.text.names import quoted
@@ -110,9 +112,9 @@ class _Attempt:
     def _mask(self, tables: list[Table], options: Options) -> Selection | None:
         previews = list(map(self.inputs.preview, tables))
         if (path := mask_path(previews, options)) is None:
-            return mask_of(previews, options, None)
+            return mask_of(previews, options, None, by_labels=options.true_logits)
         (table := self.inputs.table([path], options.files)).fit_to(tables[-1])
-        return mask_of(previews, options, self.inputs.preview(table))
+        return mask_of(previews, options, self.inputs.preview(table), by_labels=False)
 
     def _input(self, text: str, title: str, options: Options) -> Table | Vectors:
         return self.inputs.table([text], options.files) if is_path(text) else typed(text, title, options.conventions)
@@ -124,6 +126,8 @@ class _Attempt:
                 if label == STDIN or os.path.isfile(label)
                 else split_labels(label)
             )
+        if options.true_logits and true in (*options.pred, *options.arguments[1:]) and os.path.isfile(true):
+            return open_table(Stream(true), options.files)  # a model against itself is still two tables
         try:
             return (
                 None if true is None else self._input(true, "the truth" if options.true is None else "--true", options)

@@ -23,7 +23,7 @@ from xentcli.read.cross_table import (
 )
 from xentcli.read.padding import Padding, pad_value, pads_on_the_left
 from xentcli.read.samples import SharedColumn, shift_of_numbers, shift_of_texts
-from xentcli.read.token_rules import TokenRules
+from xentcli.read.token_rules import TokenRules, refuse_whole_distributions
 from xentcli.text.names import category_key
 
 
@@ -87,6 +87,7 @@ def token_losses(logprobs: Any, pad: Any, *, skip_missing: bool) -> Array:
         matrix = Matrix.of(items, "logprobs")
         values, lengths = matrix.array.ravel(), np.full(matrix.array.size // matrix.width, matrix.width)
     values, value = values.astype(float, copy=False), pad_value(None if pad is None else str(pad))
+    refuse_whole_distributions(values, lengths, "logprobs")
     if pad is None:
         Padding.of(values, lengths).refuse_if_likely("logprobs")
     rules = TokenRules(pad=value, pads_on_the_left=pads_on_the_left(values, lengths, value), skip_missing=skip_missing)

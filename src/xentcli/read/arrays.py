@@ -49,7 +49,12 @@ def as_array(values: Any, title: str, dtype: type | None = None) -> Array:
     if hasattr(values, "filled") and np.ma.is_masked(values):
         return np.where(values.mask, np.array(None), values.data)
     if hasattr(values, "__array__"):
-        return np.asarray(values)
+        try:
+            return np.asarray(values)
+        except (TypeError, RuntimeError) as error:
+            raise XentError(
+                f"{title} cannot be read as an array: {error}", "For a tensor, give .detach().cpu().float()."
+            ) from None
     if isinstance(values, Iterable) and not isinstance(values, Sequence):
         values = list(values)
     try:

@@ -22,7 +22,7 @@ from xentcli.read.join import InStep, paired
 from xentcli.read.options import NONE
 from xentcli.read.padding import IsNotPadded
 from xentcli.read.plan import Plan, Selection
-from xentcli.read.sequences import FitsUnshifted, shifted
+from xentcli.read.sequences import NO_LABEL, FitsUnshifted, HasNoPadding, shifted
 from xentcli.read.source import CLUSTERS, GROUPS, IDS, NAMES, WEIGHTS, Frame
 from xentcli.text.names import listed
 
@@ -180,6 +180,15 @@ class Dataset:
             and plan.models[0].preview.table.holds_arrays
         ):
             found.append(FitsUnshifted([plan.models[0].described(), plan.truths[0].described()]))
+        is_unmasked = not plan.mask and plan.options.mask is None and plan.options.ignore_label == NO_LABEL
+        if (
+            is_unmasked
+            and plan.shift
+            and self.table.sequence_length
+            and not self.table.has_parts
+            and count >= HasNoPadding.SMALLEST_VOCABULARY
+        ):
+            found.append(HasNoPadding(self.builder.streamed[0]))
         is_ordered_by_a_vocabulary = self.table.sequence_length or plan.shift or plan.options.are_sequences
         if (
             lineup.rests_on_position

@@ -84,7 +84,7 @@ class Options:
 
     @property
     def files(self) -> FileOptions:
-        return FileOptions(self.delimiter, self.header, self.encoding, self.sheet)
+        return FileOptions(self.delimiter, self.header, self.encoding, self.sheet, self.skip_missing)
 
     @property
     def class_names(self) -> list[str] | None:

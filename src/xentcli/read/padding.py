@@ -1,4 +1,4 @@
-"""Whether a rectangle of log-probabilities has been padded with zeros."""
+"""Whether a rectangle of log-probabilities has been padded."""
 
 from dataclasses import dataclass, field
 
@@ -12,6 +12,8 @@ from xentcli.read.checks import Check, Frames
 from xentcli.read.options import NONE
 from xentcli.text.numbers import exact_number
 
+_FILLERS = 0.0, -100.0
+
 
 @dataclass(eq=False)
 class Padding:
@@ -19,24 +21,30 @@ class Padding:
 
     rows: int = 0
     lengths: set[int] = field(default_factory=set)  # up to two of them
-    rows_with_zeros: int = 0  # at either end
+    fillers: set[float] = field(default_factory=set)  # those that a row ends or begins with
 
     @classmethod
-    def of(cls, logs: Array, lengths: Array) -> "Padding":
+    def of(cls, logs: Array, lengths: Array, *, is_rectangle: bool = False) -> "Padding":
+        """Each file of arrays `is_rectangle` by itself, whatever the width of the next."""
         if not len(lengths) or lengths.min() != lengths.max() or lengths[0] < 2:
-            return cls(len(lengths), {0, 1} if len(lengths) else set())
+            return cls(len(lengths), {0, 1} if len(lengths) and not is_rectangle else set())
         rows = logs.reshape(len(lengths), -1)
-        return cls(len(rows), {int(lengths[0])}, int(((rows[:, -1] == 0) | (rows[:, :2] == 0).all(axis=1)).sum()))
+        fillers = {each for each in _FILLERS if (rows[:, -1] == each).any() or (rows[:, :2] == each).all(axis=1).any()}
+        return cls(len(rows), {0 if is_rectangle else int(lengths[0])}, fillers)
 
     def __iadd__(self, other: "Padding") -> "Padding":
-        lengths = set(list(self.lengths | other.lengths)[:2])
-        return Padding(self.rows + other.rows, lengths, self.rows_with_zeros + other.rows_with_zeros)
+        return Padding(
+            self.rows + other.rows, set(list(self.lengths | other.lengths)[:2]), self.fillers | other.fillers
+        )
 
     def refuse_if_likely(self, name: str) -> None:
-        if self.rows > 1 and len(self.lengths) == 1 and self.rows_with_zeros:
-            problem = f"The rows of {name} are all one length, and some end or begin with 0, which may be padding."
+        if self.rows > 1 and len(self.lengths) == 1 and self.fillers:
+            filler = f"{min(self.fillers):g}"
+            problem = (
+                f"The rows of {name} are all one length, and some end or begin with {filler}, which may be padding."
+            )
             raise XentError(
-                problem, fixes=[Fix("it is padding", {"pad": "0"}), Fix("those tokens were certain", {"pad": NONE})]
+                problem, fixes=[Fix("it is padding", {"pad": filler}), Fix("those are real tokens", {"pad": NONE})]
             )
 
 

@@ -10,10 +10,12 @@ from xentcli.core.arrays import Array
 from xentcli.core.batch import Batch, TextColumn
 from xentcli.errors import BadValue, Fix, XentError, located
 from xentcli.read.checks import Check, Frames
+from xentcli.read.options import NONE
 from xentcli.read.plan import Selection
 from xentcli.read.source import CLUSTERS, IGNORED_LABEL, MASKED, SEQUENCE_ENDS, TRUTH, Frame, Source
 from xentcli.tables.table import Block, Table
 
+LABELS, NO_LABEL = "labels", "-100"  # as PyTorch marks a position that is not scored
 SHIFT = Fix("each position predicts the next label, as in a causal language model", {"shift": True})
 NO_SHIFT = Fix("each position predicts its own label", {"shift": False}, overrules=True)
 _HEAVIEST_LOSS = 100
@@ -24,8 +26,10 @@ def sequence_names(table: Table, block: Block) -> TextColumn:
     return TextColumn(codes, list(map(table.sequence_name, numbers.tolist())))
 
 
-def masked(values: Array) -> Array:
-    """Where a mask is 0. Raises BadValue for anything but 0 and 1."""
+def masked(values: Array, mask: Selection) -> Array:
+    """Where a mask is 0, or labels that stand in for one are −100. Raises BadValue for any other odd value."""
+    if mask.preview.keys[mask.positions[0]] == LABELS:
+        return np.equal(values, int(NO_LABEL))
     if (is_odd := (values != 0) & (values != 1)).any():
         row = int(is_odd.reshape(len(values), -1).any(axis=1).argmax())
         raise BadValue(row, None, f"has {values[is_odd][0]:g} as its mask, which should be 0 or 1.")
@@ -39,7 +43,7 @@ def add_mask(source: Source, key: str, mask: Selection) -> None:
     def is_masked(block: Block) -> Array:
         values = read(block)
         with located(lambda row, _: source.table.place(block.lines[row])):
-            return masked(values[:, 0] if key == MASKED else values)
+            return masked(values[:, 0] if key == MASKED else values, mask)
 
     source.add(key, mask.positions, is_masked)
 
@@ -101,3 +105,24 @@ class FitsUnshifted(Check):
                 f"it loses about {own:.2f} nats a row as it is, and {ahead:.2f} shifted."
             )
             raise XentError(problem, fixes=[SHIFT, NO_SHIFT])
+
+
+class HasNoPadding(Check):
+    """A real text hardly ever ends with one token three times."""
+
+    SMALLEST_VOCABULARY = 1000
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    def see(self, frames: Frames, batch: Batch) -> None:
+        length, labels, lines = self.source.table.sequence_length, batch.truth.mode, frames[self.source].lines
+        is_third = (labels[2:] == labels[1:-1]) & (labels[2:] == labels[:-2]) & (lines[2:] - lines[:-2] == 2)
+        positions = (lines[2:] - 1) % length
+        if len(rows := np.flatnonzero(is_third & ((positions == 2) | (positions >= length - 2)))):
+            token = str(labels[rows[0]])
+            problem = (
+                f"{self.source.table.place(lines[rows[0]])} is in a run of the token {token}, which may be padding."
+            )
+            fixes = [Fix("it is padding", {"ignore_label": token}), Fix("it is text", {"mask": NONE})]
+            raise XentError(problem, "Better, save the attention_mask too.", fixes)

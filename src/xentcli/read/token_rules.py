@@ -8,7 +8,7 @@ from xentcli.core import rules
 from xentcli.core.arrays import Array
 from xentcli.core.batch import Adjustments
 from xentcli.core.conventions import Conventions
-from xentcli.errors import BadValue, Fix
+from xentcli.errors import BadValue, Fix, XentError
 
 NOT_KNOWN = -9999  # as OpenAI's API and vLLM mark a log-probability
 _ROUNDING = 1e-6  # servers give a certain token a log just above 0
@@ -83,3 +83,11 @@ def _first_kept(is_kept: Array, lengths: Array) -> Array:
     places = np.searchsorted(kept, starts)
     found: Array = kept[places[places < len(kept)]]
     return found
+
+
+def refuse_whole_distributions(values: Array, lengths: Array, name: str) -> None:
+    if len(lengths) and lengths.min() == lengths.max() >= 5 and values.size > 10:
+        totals = np.exp(values.reshape(len(lengths), -1)[:100]).sum(axis=1)
+        if (abs(totals - 1) < 0.005).all():
+            problem = f"Each row of {name} is a whole distribution, and not the log-probabilities of a text's tokens."
+            raise XentError(problem, "Score it against the ids of the tokens that came.")

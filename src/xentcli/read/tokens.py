@@ -19,9 +19,12 @@ from xentcli.read.plan import Selection
 from xentcli.read.sequences import masked, sequence_names
 from xentcli.read.token_rules import TokenRules
 from xentcli.tables.table import Block, Pending
+from xentcli.text.names import quoted
 
 Result = TypeVar("Result")
 APART = "\x1f"  # after a sequence's name, and before what keeps it apart from others of that name
+_IDS_CHECKED = 1000  # of each block
+_CUT_CHARACTER = "\ufffd"  # stands for a part of one, of any size
 _VOCABULARY_SPELLING = re.compile(r"[ĠĊ▁]|token_id:|##\w")
 
 
@@ -68,7 +71,7 @@ class TokenReader:
     def __init__(self, plan: TokenPlan, *, with_words: bool) -> None:
         self.plan, self.preview, self.table = plan, plan.logs.preview, plan.logs.preview.table
         self.words = plan.words if with_words else None
-        self.adjustments, self.notes = Adjustments(), list[str]()
+        self.adjustments, self.part_of = Adjustments(), dict[str, int]()
         self.outer_mask = None if plan.mask is None or plan.mask.preview is self.preview else _whole_mask(plan.mask)
 
     def map(self, work: Callable[[Tokens], Result], *, again: bool = False) -> Iterator[Result]:
@@ -147,7 +150,28 @@ class TokenReader:
             tokens.losses, adjustments = plan.rules.losses(values, lengths, is_masked)
         if self.words is not None:
             self._add_words(tokens, block, self.words)
-        return tokens, adjustments, Padding.of(values, lengths) if plan.asks_about_padding else Padding()
+        if (
+            self.table.has_parts
+            and plan.has_a_row_each
+            and plan.ids
+            and not (plan.merges_ids or self.table.holds_responses)
+        ):
+            self._refuse_shared_ids(block)
+        if not plan.asks_about_padding:
+            return tokens, adjustments, Padding()
+        return tokens, adjustments, Padding.of(values, lengths, is_rectangle=self.table.holds_arrays)
+
+    def _refuse_shared_ids(self, block: Block) -> None:
+        names = block.names(self.plan.ids[0])[: _IDS_CHECKED * (len(self.part_of) < 100 * _IDS_CHECKED)].tolist()
+        for name, part, line in zip(names, self.table.parts(block.lines).tolist(), block.lines):
+            if self.part_of.setdefault(name, part) != part:
+                problem = (
+                    f"{self.table.place(line)} has the id {quoted(name)}, as another file does, so these look "
+                    "like two models."
+                )
+                raise XentError(
+                    problem, "To rank them, use xent compare.", [Fix("they are parts of one text", {"id_col": NONE})]
+                )
 
     def _positions(self, block: Block) -> Array:
         places = list(self.table.places(block.lines).values())[-1]
@@ -179,7 +203,7 @@ class TokenReader:
             )
             raise XentError(problem, "Cut the mask as they were cut.", [Fix("use no mask", {"mask": NONE})])
         with located(lambda *_: self.table.name):
-            return masked(values)
+            return masked(values, mask)
 
     def _add_words(self, tokens: Tokens, block: Block, column: int) -> None:
         if self.plan.has_a_row_each:
@@ -191,7 +215,10 @@ class TokenReader:
         else:
             words = block.verbatim(column)
         first = [words[place] for place in range(min(len(words), 200))]
-        tokens.words, tokens.are_ids = words, len(first) > 5 and all(map(str.isdigit, first))
+        tokens.words, tokens.are_ids = (
+            words,
+            self.preview.keys[column] == "input_ids" or (len(first) > 5 and all(map(str.isdigit, first))),
+        )
         given = block.token_sizes()
         if given is not None and not np.isnan(given).any():
             tokens.sizes = given
@@ -200,17 +227,21 @@ class TokenReader:
             tokens.sizes = sizes if given is None else np.where(np.isnan(given), sizes, given)
 
 
-def _size(word: str) -> int:
+def _size(word: str) -> float:
     """The completions API writes a part of a character as bytes:\\xe2\\x80."""
     if word.startswith("bytes:") and "\\x" in word:
         return len(re.sub(r"\\x..", "x", word.removeprefix("bytes:")))
-    return len(word.encode(errors="replace"))
+    return np.nan if _CUT_CHARACTER in word else len(word.encode(errors="replace"))
 
 
 def _sizes_by_arrow(words: Sequence[str]) -> Array:
     from xentcli.tables import arrow
 
-    return arrow.to_floats(arrow.compute("binary_length", arrow.from_texts(words)))
+    strings = arrow.from_texts(words)
+    is_cut = arrow.to_floats(
+        arrow.compute("match_substring", strings, options=("MatchSubstringOptions", _CUT_CHARACTER))
+    )
+    return np.where(is_cut, np.nan, arrow.to_floats(arrow.compute("binary_length", strings)))
 
 
 def _flat(columns: Selection, block: Block) -> tuple[Array, Array]:
@@ -224,4 +255,6 @@ def _flat(columns: Selection, block: Block) -> tuple[Array, Array]:
 
 def _whole_mask(mask: Selection) -> Array:
     with located(lambda *_: mask.preview.table.name):
-        return np.concatenate([masked(_flat(mask, block)[0]) for block in mask.preview.every_block() if block.rows])
+        return np.concatenate(
+            [masked(_flat(mask, block)[0], mask) for block in mask.preview.every_block() if block.rows]
+        )

@@ -102,5 +102,10 @@ def _paired(names: list[str], texts: Sequence[ScoredText], *, by_name: bool) -> 
                     f"{sums[row, column]:,.0f} in {name}."
                 )
                 raise XentError(problem, _OTHER_TOKENS)
+        if (differs := (sums[:, 3] != first[:, 3]) & (sums[:, 3] * first[:, 3] > 0)).any():
+            raise XentError(
+                f"Sequence {quoted(keys[int(differs.argmax())])} has other tokens in {name} than in {names[0]}.",
+                _OTHER_TOKENS,
+            )
         losses.append(sums[:, 1])
     return first[:, 0], np.column_stack(losses)

@@ -1,5 +1,6 @@
 """A language model's tokens, summed by sequence, with the most surprising kept in their context."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -33,20 +34,25 @@ class KeptToken:
 @dataclass(eq=False)
 class TokenTally(Tally):
     mean: Mean
-    sequences: Sums[str] | None = None  # for each: its scored tokens, their loss, and their bytes or NaN
+    sequences: Sums[str] | None = (
+        None  # for each: its scored tokens, their loss, and their bytes and a checksum, or NaN
+    )
     surprising: Leaders[KeptToken] | None = None
     first: Leaders[KeptToken] | None = None  # in their order
     spread: Array | None = None
 
     @classmethod
-    def of(cls, tokens: Tokens, *, in_detail: bool) -> "TokenTally":
+    def of(cls, tokens: Tokens, *, in_detail: bool, with_checksums: bool = False) -> "TokenTally":
         is_scored = ~np.isnan(tokens.losses)
         scored = tokens.losses if is_scored.all() else tokens.losses[is_scored]
         if not in_detail:
             return cls(Mean.of(scored))
         names, pieces = tokens.names(), np.repeat(np.arange(len(tokens.lengths)), tokens.lengths)[is_scored]
         sizes = np.full(len(scored), np.nan) if tokens.sizes is None else tokens.sizes[is_scored]
-        sums = np.column_stack([np.bincount(pieces, each, len(names)) for each in (None, scored, sizes)]).astype(float)
+        checksums = _checksums(tokens)[is_scored] if with_checksums else np.full(len(scored), np.nan)
+        sums = np.column_stack(
+            [np.bincount(pieces, each, len(names)) for each in (None, scored, sizes, checksums)]
+        ).astype(float)
         places = np.flatnonzero(is_scored)
         surprising = [_kept(tokens, names, token) for token in places[largest(scored, KEPT_TOKENS)].tolist()]
         first = [(0.0, _kept(tokens, names, token)) for token in places[:KEPT_TOKENS].tolist()]
@@ -60,6 +66,16 @@ class TokenTally(Tally):
         return [
             key.partition(APART)[0] for key, is_kept in zip(self.sequences.position, kept) if is_kept
         ], self.sequences.sums[kept]
+
+
+def _checksums(tokens: Tokens) -> Array:
+    """Below 0 for ids, which say nothing against another file's words."""
+    if tokens.words is None:
+        return np.full(len(tokens.losses), np.nan)
+    words = TextColumn.of(list(tokens.words))
+    sums = np.array([1 + zlib.crc32(word.encode(errors="replace")) % 1_000_000 for word in words.names], float)
+    checksums: Array = sums[words.codes] * (-1 if tokens.are_ids else 1)
+    return checksums
 
 
 def _kept(tokens: Tokens, names: Sequence[str], token: int) -> KeptToken:

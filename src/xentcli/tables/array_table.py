@@ -1,6 +1,7 @@
 """Stored arrays as a table. With shape (B,T,K), each position of each sequence is a row."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -18,6 +19,7 @@ from xentcli.text.names import listed
 
 _MOST_COLUMNS = 256  # a wider .npy is one column of vectors, which needs no name for each class
 _MOST_ROWS = 1 << 16
+_NEEDED = re.compile(r"arr_\d+|\w*mask|labels?|input_ids|logits|\w*log_?probs?|(?:sample_)?weights?")
 _CLASS_NAMES = frozenset({"classes", "classes_", "class_names"})
 
 Field = tuple[StoredArray, int | None]  # a column is one entry of each of an array's rows, or the whole row as a list
@@ -27,10 +29,11 @@ class ArrayTable(Table):
     line_word = "row"
     holds_arrays = True
 
-    def __init__(self, stream: Stream, arrays: list[StoredArray]) -> None:
+    def __init__(self, stream: Stream, arrays: list[StoredArray], *, rows_as_lists: bool = False) -> None:
         """An array with no name is alone, as in .npy."""
         super().__init__(stream.name)
         self.stream, self.arrays, self.has_header = stream, arrays, all(array.name for array in arrays)
+        self.most_columns = 1 if rows_as_lists else _MOST_COLUMNS
         if not (readable := [array for array in arrays if not array.fault]):
             raise next(
                 (fault for array in arrays if (fault := array.fault)), XentError(f"{self.name} holds no arrays.")
@@ -48,7 +51,7 @@ class ArrayTable(Table):
         if (
             not self.has_header
             and len(self.largest.shape) < 3
-            and (width := self._width(self.largest)) <= _MOST_COLUMNS
+            and (width := self._width(self.largest)) <= self.most_columns
         ):
             self.fields = [(self.largest, entry) for entry in range(width)]
         self.columns = [array.name or str(place) for place, (array, _) in enumerate(self.fields, 1)]
@@ -57,6 +60,13 @@ class ArrayTable(Table):
             for array in self.arrays
             if array not in fitting and array.name not in _CLASS_NAMES and array.shape
         ]
+        if needed := [array for array in self.arrays if array.name in others and _NEEDED.fullmatch(array.name)]:
+            problem = (
+                f"{needed[0].title} has shape {needed[0].shape}, but {self.largest.name} has {self.largest.shape}."
+            )
+            raise needed[0].fault or XentError(
+                problem, "Give each array the same rows. Save sequences of unequal length as JSON Lines."
+            )
         self.notes = [
             f"{self.name}: left out for another shape or type than {self.largest.name}: {listed(others)}."
         ] * bool(others)
@@ -72,6 +82,11 @@ class ArrayTable(Table):
     def fit_to(self, predictions: Table) -> None:
         """Labels of shape (B,T) become one for each of the B·T predictions."""
         shape = self.largest.shape
+        has_sequences = isinstance(predictions, ArrayTable) and self.sequence_length and predictions.sequence_length
+        if has_sequences and len(shape) == 3 and self.sequence_length != predictions.sequence_length:
+            raise XentError(
+                f"{self.name} has shape {shape}, but {predictions.name} has sequences of {predictions.sequence_length}."
+            )
         if not isinstance(predictions, ArrayTable) or len(shape) != 2 or self.largest.size != predictions.row_count:
             return
         if predictions.sequence_length and shape not in (predictions.row_shape, (predictions.row_count, 1)):

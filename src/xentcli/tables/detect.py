@@ -14,6 +14,7 @@ _PARQUET = re.compile(rb"PAR1(?:[^\t\n\r -~]|$)")  # a column's name could begin
 _ARROW = re.compile(rb"ARROW1\0|\xff\xff\xff\xff")
 _SAFETENSORS = re.compile(rb"...[\0-\x05]\0\0\0\0\{", re.DOTALL)  # the length of a header of up to 100 MB
 _JSON = re.compile(rb'\s*+(?P<comments>(?:(?:```|//|#).*+\s*+)*+)(?P<array>\[\s*+)?(?P<object>\{\s*+)"|\s*+data: ?\{')
+_LISTS = re.compile(rb"\s*+\[\s*+\[\s*+[-\dn]")  # a JSON array of lists, if it has commas where numpy prints none
 _ARFF = re.compile(rb"(?:\s*+%.*+)*+\s*+@relation\s", re.IGNORECASE)
 
 
@@ -37,7 +38,9 @@ def _binary_table(stream: Stream, options: FileOptions) -> Table | None:
 
         if _SAFETENSORS.match(start):
             return ArrayTable(stream := stream.as_plain_file(), stored_arrays.safetensors_arrays(stream))
-        return ArrayTable(stream, [stored_arrays.npy_array(stream.reopened, "", stream.name)])
+        return ArrayTable(
+            stream, [stored_arrays.npy_array(stream.reopened, "", stream.name)], rows_as_lists=options.rows_as_lists
+        )
     if options.delimiter != WHOLE_LINES or b"\0" in start:
         refuse_foreign(stream.name, start)
     if options.encoding is None:
@@ -50,7 +53,11 @@ def _text_table(stream: Stream, options: FileOptions) -> Table:
     if options.delimiter is not None:
         return DelimitedTable(stream, options)
     if _JSON.match(stream.peek(1000)):
-        return _json_table(stream)
+        return _json_table(stream, options)
+    if _LISTS.match(start := stream.peek(1000)) and not re.search(rb"[\d.]\s+[-\d.]|\]\s*\[", start):
+        from xentcli.tables import json_document
+
+        return DelimitedTable(stream.converted(partial(json_document.write_lines, stream)), options)
     if _ARFF.match(stream.peek(1 << 16)):
         from xentcli.tables import arff
 
@@ -59,7 +66,7 @@ def _text_table(stream: Stream, options: FileOptions) -> Table:
     return DelimitedTable(stream, options)
 
 
-def _json_table(stream: Stream) -> Table:
+def _json_table(stream: Stream, options: FileOptions) -> Table:
     from xentcli.tables import json_document, responses
     from xentcli.tables.jsonl import JsonLinesTable
 
@@ -69,4 +76,6 @@ def _json_table(stream: Stream) -> Table:
         first_line, has_more, _ = start.lstrip().partition(b"\n")
         if found["array"] or (has_more and first_line.rstrip().endswith((b"{", b"[", b","))):
             stream, word = stream.converted(partial(json_document.write_lines, stream)), "record"
-    return (responses.ResponsesTable if responses.are_responses(stream) else JsonLinesTable)(stream, word)
+    if responses.are_responses(stream):
+        return responses.ResponsesTable(stream, word, skip_missing=options.skip_missing)
+    return JsonLinesTable(stream, word)

@@ -14,7 +14,7 @@ from xentcli.errors import XentError
 from xentcli.tables import stream as streams
 from xentcli.tables.csv import delimited
 from xentcli.tables.csv.chunks import Chunk, chunks
-from xentcli.tables.json_document import check_depth
+from xentcli.tables.json_document import MAX_DOCUMENT_BYTES, check_depth
 from xentcli.tables.stream import Stream
 from xentcli.tables.table import Block, Pending, RowsBlock, StreamedTable
 
@@ -34,7 +34,7 @@ class JsonLinesTable(StreamedTable):
     def __init__(self, stream: Stream, line_word: str) -> None:
         super().__init__(stream)
         self.line_word = line_word
-        opening = _opening(map(Chunk.without_fence, chunks(stream.reopened(), streams.BLOCK_BYTES)))
+        opening = _opening(map(Chunk.without_fence, self._chunks(stream.reopened())))
         self.examples: dict[str, Any] = {}
         for _, fields in islice(chain.from_iterable(map(self._objects, opening)), _OBJECTS_FOR_NAMES):
             for key, value in fields.items():
@@ -49,8 +49,11 @@ class JsonLinesTable(StreamedTable):
         if not self.columns:
             raise XentError(f"{self.name} has objects with no fields.")
 
+    def _chunks(self, stream: Stream) -> Iterator[Chunk]:
+        return chunks(stream, streams.BLOCK_BYTES, longest=MAX_DOCUMENT_BYTES * (self.line_word == "record"))
+
     def _read(self, stream: Stream) -> Iterator[Pending]:
-        return (partial(self._parse, chunk.without_fence()) for chunk in chunks(stream, streams.BLOCK_BYTES))
+        return (partial(self._parse, chunk.without_fence()) for chunk in self._chunks(stream))
 
     def blocks(self, columns: Sequence[int]) -> Iterator[Pending]:
         self.wanted = sorted(set(columns))  # a field of mixed types then costs nothing unless it is needed

@@ -13,15 +13,17 @@ import numpy as np
 
 from xentcli.core.arrays import Array
 from xentcli.core.batch import TextColumn
-from xentcli.errors import XentError
+from xentcli.errors import Fix, XentError
 from xentcli.tables import stream as streams
 from xentcli.tables.csv.chunks import Chunk, chunks
 from xentcli.tables.json_document import MAX_DOCUMENT_BYTES, check_depth
 from xentcli.tables.stream import Stream
 from xentcli.tables.table import SOME_LIST, Block, Pending, StreamedTable
+from xentcli.text.names import counted
 
 _CHOICES = re.compile(
     rb'"choices"\s*:\s*\[\s*\{|"object"\s*:\s*"(?:chat\.completion|text_completion|response)[."]|^\s*data: ?\{'
+    rb'|"prompt_logprobs"\s*:\s*\[\s*null,\s*\{|"logprobs"\s*:\s*(?:\{\s*"content"\s*:\s*)?\[\s*\{\s*"(?:token|bytes|logprob)"'
 )
 
 
@@ -42,9 +44,9 @@ class _Choice:
 
 
 class ResponsesTable(StreamedTable):
-    def __init__(self, stream: Stream, line_word: str) -> None:
+    def __init__(self, stream: Stream, line_word: str, *, skip_missing: bool) -> None:
         super().__init__(stream)
-        self.line_word = line_word
+        self.line_word, self.skip_missing, self.skipped = line_word, skip_missing, set[int]()
         self.columns = ["id", "tokens", "logprobs"]
         self.holds_responses = True
 
@@ -70,13 +72,26 @@ class ResponsesTable(StreamedTable):
             choices, lines = choices + own, lines + [line] * len(own)
         return _ChoicesBlock(choices, np.array(lines, np.int64), len(chunk.data))
 
+    def _missing(self, line: int, problem: str) -> list[_Choice]:
+        if not self.skip_missing:
+            advice = "The API gives them only when asked, and not for a tool call."
+            raise XentError(f"{self.place(line)} {problem}.", advice, [Fix("leave it out", {"skip_missing": True})])
+        self.skipped.add(line)
+        self.notes[:] = [f"Left out: {counted(len(self.skipped), 'response')} with no log-probabilities."]
+        return []
+
     def _choices(self, saved: dict[str, Any], line: int) -> list[_Choice]:
         response = saved.get("response") or saved  # a batch's line holds the response as its body
         response = response.get("body") or response
         if saved.get("error") or response.get("error"):
-            raise XentError(f"{self.place(line)} holds an error, and no response.", "Remove it, or ask again.")
+            return self._missing(line, "holds an error, and no response")
         name = str(saved.get("custom_id") or response.get("id") or saved.get("id") or self.line_name(line))
-        if "choices" not in response:
+        if "choices" not in response and "output" not in response:  # a choice's own fields, saved without the rest
+            listed = response.get("logprobs")
+            response = {
+                "choices": [response | {"logprobs": {"content": listed} if isinstance(listed, list) else listed}]
+            }
+        elif "choices" not in response:
             parts = [part for item in response["output"] for part in item.get("content") or () if "logprobs" in part]
             response = {"choices": [{"logprobs": {"content": [each for part in parts for each in part["logprobs"]]}}]}
         found = []
@@ -85,9 +100,7 @@ class ResponsesTable(StreamedTable):
             index = choice.get("index", number)
             own = _choice(f"{name} #{index}" if index or len(response["choices"]) > 1 else name, choice, response)
             if own is None and not is_part:
-                raise XentError(
-                    f"{self.place(line)} has a choice with no logprobs.", "Ask the API for them: logprobs=true."
-                )
+                self._missing(line, "has a choice with no logprobs")
             if own:
                 own.is_part = is_part or (bool(own.tokens) and response.get("object") == "chat.completion.chunk")
                 found.append(own)
@@ -96,15 +109,14 @@ class ResponsesTable(StreamedTable):
 
 def _choice(name: str, choice: dict[str, Any], response: dict[str, Any]) -> _Choice | None:
     given = choice.get("logprobs") or {}
+    entries = given.get("content") or given.get("refusal")
     if "token_logprobs" in given:
         tokens = given.get("tokens") or [""] * len(given["token_logprobs"])
         entries = [{"token": token, "logprob": log} for token, log in zip(tokens, given["token_logprobs"], strict=True)]
-    elif given:
-        entries = given.get("content") or given.get("refusal") or []
-    elif prompt := choice.get("prompt_logprobs") or response.get("prompt_logprobs"):
+    elif not entries and (prompt := choice.get("prompt_logprobs") or response.get("prompt_logprobs")):
         ids = choice.get("prompt_token_ids") or response.get("prompt_token_ids") or [None] * len(prompt)
         entries = [_prompt_token(*each) for each in zip(prompt, ids, strict=True)]
-    else:
+    if entries is None:
         return None
     sizes = [math.nan if each.get("bytes") is None else len(each["bytes"]) for each in entries]
     logprobs = [None if each["logprob"] is None else float(each["logprob"]) for each in entries]
@@ -112,10 +124,11 @@ def _choice(name: str, choice: dict[str, Any], response: dict[str, Any]) -> _Cho
 
 
 def _prompt_token(candidates: dict[str, Any] | None, token_id: int | None) -> dict[str, Any]:
-    """vLLM lists the prompt's own token first, among the likeliest."""
+    """vLLM lists the prompt's own token first, and then the likeliest. Its rank shows it, if it is not among those."""
     if not candidates:
         return {"token": "", "logprob": None}
-    own = candidates[next(iter(candidates)) if token_id is None else str(token_id)]
+    beyond = (key for key, each in candidates.items() if (each.get("rank") or 0) > len(candidates))
+    own = candidates[next(chain(beyond, candidates)) if token_id is None else str(token_id)]
     return {"token": own.get("decoded_token") or "", "logprob": own["logprob"]}
 
 

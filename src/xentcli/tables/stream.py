@@ -18,6 +18,7 @@ from xentcli.text.vectors import STDIN
 
 BLOCK_BYTES = 1 << 20
 _NEAR = 1 << 16
+_DECOMPRESSORS: dict[str | None, str] = {"bz2": "BZ2Decompressor", "lzma": "LZMADecompressor"}
 _COMPRESSED = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY|\x17rE))|(?P<lzma>\xfd7zXZ)|(?P<zstd>\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18)"
 )
@@ -40,7 +41,28 @@ def _decompressor(kind: str | None, file: IO[bytes]) -> Any:
         import pyarrow as pa
 
         return pa.CompressedInputStream(file, "zstd")
-    return importlib.import_module(kind or "").open(file)
+    module = importlib.import_module(kind or "")
+    return module.open(file) if kind == "gzip" else _JoinedStreams(file, getattr(module, _DECOMPRESSORS[kind]))
+
+
+class _JoinedStreams:
+    """bz2.open and lzma.open take a damaged later stream for the end of the file, and would lose its rows."""
+
+    def __init__(self, file: IO[bytes], new_decompressor: Callable[[], Any]) -> None:
+        self.file, self.new_decompressor, self.decompressor = file, new_decompressor, new_decompressor()
+
+    def read(self, size: int) -> bytes:
+        found = bytearray()
+        while len(found) < size:
+            data = self.file.read(_NEAR) if self.decompressor.needs_input or self.decompressor.eof else b""
+            if self.decompressor.eof:
+                if not (data := (self.decompressor.unused_data + data).lstrip(b"\0")):
+                    break
+                self.decompressor = self.new_decompressor()
+            elif self.decompressor.needs_input and not data:
+                raise EOFError("it ends before its compressed stream does")
+            found += self.decompressor.decompress(data, size - len(found))
+        return bytes(found)
 
 
 class Stream:

@@ -41,6 +41,8 @@ class FileOptions:
     header: bool | None = None
     encoding: str | None = None
     sheet: str | None = None
+    skip_missing: bool = False  # such as a response that failed
+    rows_as_lists: bool = False  # of an array, however few its columns
 
 
 class Block(ABC):

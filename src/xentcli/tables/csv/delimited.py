@@ -57,6 +57,7 @@ class DelimitedTable(StreamedTable):
         """Unless the header shows that they only line the columns up."""
         if not re.search(rb"(?:^|%b) " % re.escape(self.dialect.delimiter.encode()), self.layout.repeatable_header):
             self.dialect.keeps_spaces, self._parsed = self.dialect.delimiter != " ", []
+            self.notes[:] = [note for note in self.notes if "the row named" not in note]  # a token may be Total
 
     def _read(self, stream: Stream) -> Iterator[Pending]:
         _skip_lines(stream, self.layout.first.line - 1)
