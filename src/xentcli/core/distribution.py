@@ -15,6 +15,7 @@ from xentcli.core.conventions import log_fraction
 
 NEARLY_CERTAIN = 0.99  # above this, log p is found from what the other classes hold
 _SMALL_YES = 2e-3
+_MODERATE = -10, 35  # with a top score in this range, float32 holds the sums of the powers and of their squares
 UNDERFLOW = 1e-300  # below this, a float starts to lose digits
 
 
@@ -220,16 +221,22 @@ class Logits(Distribution):
         return shifted
 
     @lazy
-    def others(self) -> Array:
-        """exp(z - max z), with the largest score's own 1 left out so that log1p can finish the sum."""
-        powers: Array = self.values - self.top[:, None]
-        np.exp(powers, out=powers)
+    def _powers(self) -> tuple[Array, Array | float]:
+        """exp(z − max z), as a matrix and a factor for each row. The top's own 1 is left for log1p to add."""
+        factor: Array | float = 1.0
+        if self.values.dtype == np.float32 and np.array_equal(self.top, self.top.clip(*_MODERATE)):
+            powers, factor = np.exp(self.values), np.exp(-self.top, dtype=float)  # which spares a pass
+        else:
+            powers = self.values - self.top[:, None]
+            np.exp(powers, out=powers)
         powers[np.arange(self.rows), self.mode] = 0
-        return powers
+        return powers, factor
 
     @lazy
     def rest(self) -> Array:
-        rest = row_sums(self.others).astype(float)
+        """Σexp(z − max z) of all but the top."""
+        powers, factor = self._powers
+        rest: Array = row_sums(powers).astype(float) * factor
         # A small rest is made of scores far below the top, and float32 rounds such gaps too coarsely.
         if self.values.dtype != np.float64 and (faint := rest < max(1e-3, self.classes * math.exp(-16))).any():
             rest[faint] = Logits(self.values[faint].astype(float)).rest
@@ -242,7 +249,7 @@ class Logits(Distribution):
     def _probabilities(self) -> Array:
         if self.values.dtype != np.float64:
             return self._in_float64.p
-        shares: Array = self.others / (1 + self.rest[:, None])
+        shares: Array = self._powers[0] / (1 + self.rest[:, None])
         shares[np.arange(self.rows), self.mode] = 1 / (1 + self.rest)
         return shares
 
@@ -261,7 +268,8 @@ class Logits(Distribution):
         return shares
 
     def squares(self) -> Array:
-        squares: Array = (1 + row_squares(self.others).astype(float)) / (1 + self.rest) ** 2
+        powers, factor = self._powers
+        squares: Array = (1 + row_squares(powers).astype(float) * factor**2) / (1 + self.rest) ** 2
         return squares
 
     def take(self, rows: Array) -> Distribution:

@@ -9,6 +9,7 @@ from xentcli.core.distribution import UNDERFLOW
 from xentcli.core.measures import divergence_terms
 
 MISSING = 2  # the branch of a numeric feature that follows 0, up to the threshold, and 1, above it
+_COUNTS_AT_A_TIME = 1 << 16
 
 
 @dataclass(eq=False)
@@ -23,7 +24,8 @@ class Cases:
 
     def take(self, rows: Array) -> "Cases":
         weights = None if self.weights is None else self.weights[rows]
-        return Cases(self.nodes[rows], self.node_count, self.classes[rows], self.class_count, weights)
+        nodes = self.nodes[: len(rows)] if self.node_count == 1 else self.nodes[rows]
+        return Cases(nodes, self.node_count, self.classes[rows], self.class_count, weights)
 
 
 def gains(cases: Cases, branches: Array, branch_count: int) -> tuple[Array, Array]:
@@ -93,22 +95,25 @@ def cut_scores(cases: Cases, values: Array) -> tuple[Array, Array]:
 
     Cases come sorted by node and then by value, with none missing. n is the number of a node's cases, to a factor of 2.
     """
-    cuts = np.flatnonzero((values[1:] != values[:-1]) & (cases.nodes[1:] == cases.nodes[:-1]))
-    if not len(cuts):
-        return cuts, np.empty(0)
+    can_cut = (values[1:] != values[:-1]) & (cases.nodes[1:] == cases.nodes[:-1])
+    if not can_cut.any():
+        return np.empty(0, np.intp), np.empty(0)
     weights = _summable(cases.weights)
-    if weights is None:
-        weights = np.ones(len(values))
-    else:  # about 1 a case in every node, so that a light node is not lost in the rounding of a heavy one
+    if weights is not None:  # about 1 a case in every node, so that a light node is not lost beside a heavy one
         weights = _below_one(weights, cases.nodes, cases.node_count) * np.bincount(cases.nodes)[cases.nodes]
+    steps = _class_steps(cases, weights)
+    steps -= _crossing_steps(weights, run_starts(cases.nodes), len(values))
+    return np.flatnonzero(can_cut), np.cumsum(steps, out=steps)[:-1][can_cut]
 
-    # Moving one case across the cut changes only its own class's n·ln n on each side.
+
+def _class_steps(cases: Cases, weights: Array | None) -> Array:
+    """Moving one case across the cut changes only its own class's n·ln n on each side."""
     by_class = np.argsort(cases.classes.astype(np.min_scalar_type(cases.class_count)), kind="stable")
-    runs = (cases.classes * cases.node_count + cases.nodes)[by_class]
-    steps = np.empty(len(values))
-    steps[by_class] = _crossing_steps(weights[by_class], run_starts(runs))
-    steps -= _crossing_steps(weights, run_starts(cases.nodes))
-    return cuts, np.cumsum(steps)[cuts]
+    starts = run_starts((cases.classes * cases.node_count + cases.nodes)[by_class])
+    in_class_order = _crossing_steps(None if weights is None else weights[by_class], starts, len(by_class))
+    steps = np.empty(len(by_class))
+    steps[by_class] = in_class_order
+    return steps
 
 
 def midpoints(values: Array, cuts: Array) -> Array:
@@ -133,25 +138,31 @@ def best_thresholds(cases: Cases, values: Array) -> Array:
     return thresholds
 
 
-def _crossing_steps(weights: Array, starts: Array) -> Array:
-    """How left·ln left + right·ln right changes as each weight crosses from right to left in its run."""
-    lengths = np.diff(starts, append=len(weights))
-    left = np.cumsum(weights)
-    left -= np.repeat(left[starts] - weights[starts], lengths)
+def _crossing_steps(weights: Array | None, starts: Array, count: int) -> Array:
+    """How left·ln left + right·ln right changes as each case crosses from right to left in its run."""
+    lengths = np.diff(starts, append=count)
+    left = np.arange(1.0, count + 1) if weights is None else np.cumsum(weights)
+    left -= np.repeat(left[starts] - (1 if weights is None else weights[starts]), lengths)
     totals = left[starts + lengths - 1]
-    after = _n_log_n(left) + _n_log_n(np.repeat(totals, lengths) - left)
-    steps = np.diff(after, prepend=0)
-    steps[starts] = after[starts] - _n_log_n(totals)
+    right = np.repeat(totals, lengths)
+    right -= left
+    after = _to_n_log_n(left)
+    after += _to_n_log_n(right)
+    steps = right
+    np.subtract(after[1:], after[:-1], out=steps[1:])
+    steps[starts] = after[starts] - _to_n_log_n(totals)
     return steps
 
 
-def _n_log_n(counts: Array) -> Array:
-    terms: Array = counts * np.log(np.maximum(counts, UNDERFLOW))
-    return terms
+def _to_n_log_n(counts: Array) -> Array:
+    """In place, since there is a count for every row."""
+    for part in np.array_split(counts, 1 + len(counts) // _COUNTS_AT_A_TIME):
+        part *= np.log(np.maximum(part, UNDERFLOW))
+    return counts
 
 
 def threshold_branches(values: Array, thresholds: Array) -> Array:
-    return np.where(np.isnan(values), MISSING, values > thresholds)
+    return np.where(np.isnan(values), np.int8(MISSING), values > thresholds)
 
 
 def known_in_order(values: Array) -> Array:

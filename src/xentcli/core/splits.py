@@ -48,13 +48,16 @@ class Split:
         self.feature = feature
         self.threshold: float | None = None
         if feature.categories is None:
-            order = known_in_order(feature.values)
-            thresholds = best_thresholds(feature.cases.take(order), feature.values[order])
+            thresholds = best_thresholds(*self._in_order())
             self.threshold = float(thresholds[0])
             self.branches, self.branch_count = threshold_branches(feature.values, thresholds), 3
         else:
             self.branches, self.branch_count = feature.values, len(feature.categories)
         self.gain = self._gain_at(self.branches)
+
+    def _in_order(self) -> tuple[Cases, Array]:
+        order = known_in_order(self.feature.values)
+        return self.feature.cases.take(order), self.feature.values[order]
 
     @lazy
     def sizes(self) -> Array:
@@ -94,9 +97,8 @@ class Split:
 
     def every_threshold(self) -> tuple[Array, Array]:
         """Each midpoint, and the gain of a split there."""
-        order = known_in_order(self.feature.values)
-        values = self.feature.values[order]
-        cuts, scores = cut_scores(self.feature.cases.take(order), values)
+        cases, values = self._in_order()
+        cuts, scores = cut_scores(cases, values)
         # The scores differ from the gains by a factor and, with missing values, a constant: two real splits give both.
         thresholds, ends = midpoints(values, cuts), [scores.argmin(), scores.argmax()] if len(cuts) else []
         gains = [self._gain_at(threshold_branches(self.feature.values, thresholds[end])) for end in ends]

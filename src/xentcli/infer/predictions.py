@@ -36,6 +36,7 @@ from xentcli.text.numbers import is_missing
 Prediction = Candidate[Profiles]
 
 _ENOUGH_ROWS = 10  # in fewer, a column may stay within some range by chance
+_ENOUGH_CELLS = 200_000
 _BARE_WORDS = PREDICTION_WORDS | {"y", "hat", "yhat", "ypred"}
 _PROBABILITY_WORDS = SCALE_WORDS["probabilities"]
 
@@ -150,7 +151,8 @@ class PredictionSearch:
             values = self._probabilities([column])
         except XentError:  # lists such as input_ids differ in length, and are no fault in the table
             return Standing.BORNE_OUT if is_named else Standing.LAST_RESORT
-        values = values[~np.isnan(values).any(axis=1)]
+        complete = np.flatnonzero(~np.isnan(values.max(axis=1)))
+        values = values[complete[: max(_ENOUGH_CELLS // values.shape[1], 3)]]
         adds_up = len(values) > 0 and np.mean(abs(values.sum(axis=1) - 1) <= 0.2) >= 0.5 and values.min() >= 0
         if self.conventions.scale == "logits":
             fits = not adds_up and not column.is_feature

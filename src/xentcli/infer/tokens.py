@@ -67,7 +67,9 @@ def plan_tokens(inputs: Inputs, paths: Sequence[str], options: Options) -> Token
 
 
 def _attempt(inputs: Inputs, paths: Sequence[str], options: Options) -> tuple[TokenPlan, float]:
-    table = inputs.table(paths, replace(options.files, rows_as_lists=True))
+    table = inputs.table(paths, options.files)
+    if table.holds_arrays:
+        table = inputs.table(paths, replace(options.files, rows_as_lists=True))
 
     def attempt() -> TokenPlan:
         preview = inputs.preview(table)

@@ -13,7 +13,7 @@ from xentcli.core.counts import joined
 from xentcli.core.distribution import Clipped, Distribution, Explicit, Labels
 from xentcli.core.exact import rational
 from xentcli.core.tally import Rescaling
-from xentcli.errors import BadValue, Fix, UsageError, located
+from xentcli.errors import BadValue, Fix, UsageError, XentError, located
 from xentcli.read.alignment import find_by_name
 from xentcli.read.checks import Frames
 from xentcli.read.classes import YesNoClasses
@@ -149,7 +149,18 @@ class BatchBuilder:
         if self.masks_entries:
             frames = {source: Frame(frame.lines, dict(frame.data)) for source, frame in frames.items()}
             self._without_masked_entries(frames, len(frames[first]))
-        frames, adjustments = kept_rows(frames, plan.options.skip_missing)
+        if plan.options.skip_missing:
+            return self._validated(*kept_rows(frames, skip_missing=True))
+        # Validation refuses NaN anyway, so these numbers are searched for a missing one only once it has failed.
+        validated = [*range(len(plan.models)), *[TRUTH] * (len(plan.truths) == 1 and plan.labels is None)]
+        try:
+            return self._validated(*kept_rows(frames, skip_missing=False, unsearched=validated))
+        except XentError:
+            kept_rows(frames, skip_missing=False)
+            raise
+
+    def _validated(self, frames: Frames, adjustments: Adjustments) -> tuple[Frames, Batch | None, Adjustments]:
+        plan, first = self.plan, self.streamed[0]
         if not (rows := len(frames[first])):
             return frames, None, adjustments
         for source in self.sources.values():

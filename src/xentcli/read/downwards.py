@@ -28,7 +28,9 @@ def read_downwards(
         source.add_names(NAMES, naming.positions[0])
     parts, lines, names = [], [], []
     for whole in map(source.frame, preview.blocks) if preview.complete else source.frames(again=True):
-        frames, skipped = ({source: whole}, Adjustments()) if keep_missing else kept_rows({source: whole}, skip_missing)
+        frames, skipped = (
+            ({source: whole}, Adjustments()) if keep_missing else kept_rows({source: whole}, skip_missing=skip_missing)
+        )
         adjustments += skipped
         parts.append(frames[source].array(0))
         lines.append(frames[source].lines)

@@ -130,7 +130,7 @@ class FeatureReader:
         among_numbers = self.preview.kinds[self.plan.target] == "number"
         if (absent := frame.texts(_TARGET).where(partial(is_unknown, among_numbers=among_numbers))).any():
             frame.data[_HAS_TARGET] = np.where(absent, np.nan, 0)
-        frames, adjustments = kept_rows({self.source: frame}, self.plan.options.skip_missing)
+        frames, adjustments = kept_rows({self.source: frame}, skip_missing=self.plan.options.skip_missing)
         weights = self.source.weights(frame) if len(frame := frames[self.source]) else None
         if weights is not None:
             frame, weights = frame[np.flatnonzero(weights)], weights[weights > 0]

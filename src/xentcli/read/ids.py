@@ -27,7 +27,9 @@ def read_ids(columns: Sequence[int], block: Block) -> TextColumn:
 
 
 def _id_array(frame: Frame) -> Any:
-    return arrow.from_text_column(frame.texts(IDS))
+    ids = frame.texts(IDS)
+    is_whole = len(ids.codes) == len(ids.names) and (np.diff(ids.codes) == 1).all()
+    return arrow.from_texts(ids.names) if is_whole else arrow.from_text_column(ids)
 
 
 def have_the_same_ids(frames: list[Frame]) -> bool:
@@ -35,36 +37,36 @@ def have_the_same_ids(frames: list[Frame]) -> bool:
     return all(first.equals(other) for other in others)
 
 
-def out_of_order(sources: Sequence[Source], rests: list[list[Frame]], ledger: "Ledger") -> Iterator[list[Frame]]:
-    """Whatever is left once the ids are out of step, joined in memory."""
-    if not any(rests):
-        return
-    frames = [_concatenated(rest) if rest else None for rest in rests]
-    rests.clear()
-    ids = [_id_array(frame) if frame else arrow.from_texts([]) for frame in frames]
-    orders = []
-    for other in range(1, len(sources)):
-        found = arrow.compute("index_in", ids[0], options=("SetLookupOptions", ids[other]))
+def out_of_order(sources: Sequence[Source], rests: list[Iterator[Frame]], ledger: "Ledger") -> Iterator[list[Frame]]:
+    """Whatever is left once the ids are out of step. The first table waits on disk, and the others in memory."""
+    waiting, pieces = Spool[Frame](), [arrow.from_texts([])]
+    for frame in rests[0]:
+        waiting.add(frame)
+        pieces.append(_id_array(frame))
+    ids = pa.concat_arrays(pieces)
+    pieces.clear()
+    others = []
+    for source, rest in zip(sources[1:], rests[1:]):
+        other = _concatenated(list(rest))
+        own_ids = _id_array(other) if other else arrow.from_texts([])
+        pa.default_memory_pool().release_unused()  # the pieces that were joined, before the hash table is made
+        found = arrow.compute("index_in", ids, options=("SetLookupOptions", own_ids))
         order = arrow.slots(found, np.int32)
-        if found.null_count or len(ids[0]) != len(ids[other]) or np.bincount(order).max() > 1:
-            raise _mismatch([sources[0], sources[other]], [frames[0], frames[other]], [ids[0], ids[other]], ledger)
-        orders.append(order)
-    first, *others = [frame for frame in frames if frame]
-    if ledger.rows:
-        ledger.add(first)
-    width = sum(
-        column[:1].size
-        for frame in (first, *others)
-        for column in frame.data.values()
-        if isinstance(column, np.ndarray)
-    )
-    step = max(1, _JOINED_VALUES // max(width, 4))
-    for start in range(0, len(first), step):
-        rows = slice(start, start + step)
-        yield [first[rows], *(frame[order[rows]] for frame, order in zip(others, orders))]
+        if found.null_count or len(ids) != len(own_ids) or np.bincount(order).max(initial=0) > 1:
+            raise _mismatch([sources[0], source], [_concatenated(list(waiting)), other], [ids, own_ids], ledger)
+        others += [(other, order)] if other else []
+    columns = (column for other, _ in others for column in other.data.values() if isinstance(column, np.ndarray))
+    start, step = 0, max(1, _JOINED_VALUES // max(sum(column[:1].size for column in columns), 4))
+    any_were_in_step = ledger.rows > 0
+    for frame in waiting:
+        if any_were_in_step:
+            ledger.add(frame)
+        for part in (frame[first : first + step] for first in range(0, len(frame), step)):
+            yield [part, *(other[order[start : start + len(part)]] for other, order in others)]
+            start += len(part)
 
 
-def _concatenated(frames: list[Frame]) -> Frame:
+def _concatenated(frames: list[Frame]) -> Frame | None:
     def joined(columns: list[Any]) -> Values:
         if not isinstance(columns[0], TextColumn):
             return np.concatenate(columns)
@@ -72,7 +74,9 @@ def _concatenated(frames: list[Frame]) -> Frame:
         codes = np.concatenate([column.codes + offset for column, offset in zip(columns, offsets)])
         return TextColumn(codes, arrow.Texts(pa.concat_arrays([arrow.from_texts(column.names) for column in columns])))
 
-    data = {key: joined([frame.data[key] for frame in frames]) for key in frames[0].data}
+    if not frames:
+        return None
+    data = {key: joined([frame.data.pop(key) for frame in frames]) for key in list(frames[0].data)}
     return Frame(np.concatenate([frame.lines for frame in frames]), data)
 
 

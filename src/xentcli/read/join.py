@@ -40,7 +40,7 @@ def paired(sources: Sequence[Source], streams: Sequence[Iterator[Frame]]) -> Ite
         for frames in steps:
             ledger.add(frames[0])
             yield frames
-        yield from out_of_order(sources, [list(rest) for rest in steps.rests()], ledger)
+        yield from out_of_order(sources, steps.rests(), ledger)
         ledger.check()
         return
     done = 0

@@ -65,7 +65,9 @@ def count_values(
         source.add(WEIGHTS, [preview.table.select_one(options.weights, "--weight-col")])
 
     def count(read: Callable[[], Frame]) -> list[Counts | Adjustments | None]:
-        frames, adjustments = kept_rows({source: frame}, options.skip_missing) if len(frame := read()) else ({}, None)
+        frames, adjustments = (
+            kept_rows({source: frame}, skip_missing=options.skip_missing) if len(frame := read()) else ({}, None)
+        )
         if not frames or not len(frame := frames[source]):
             return [None, adjustments]
         return [Counts([frame.texts(column) for column in columns], source.weights(frame)), adjustments]
@@ -74,27 +76,24 @@ def count_values(
     notes = preview.table.notes + [f"{adjustments.missing:,} left out for a missing weight."] * bool(
         adjustments.missing
     )
-    for axis, column in enumerate(columns if counts else ()):
-        counts = counts.merged(axis, _number_key if preview.kinds[column] == "number" else category_key)
     if counts:
-        counts = _with_missing_settled(
-            counts, [preview.kinds[column] == "number" for column in columns], options, notes
-        )
+        counts = _with_missing_settled(counts, [preview.kinds[each] == "number" for each in columns], options, notes)
+        for axis in range(len(columns)):
+            counts = counts.merged(axis, category_key)
     if not counts or not counts.weights.any():
         raise XentError("No rows are left to count.")
     return Observations(counts, what, notes)
 
 
-def _number_key(text: str) -> str:
-    return category_key(text) if text[-1:].isdigit() or not is_missing(text) else ""
-
-
 def _with_missing_settled(counts: Counts, are_numbers: list[bool], options: Options, notes: list[str]) -> Counts:
     missing, columns = np.zeros(len(counts.weights), bool), []
     for column, is_numeric in zip(counts.columns, are_numbers):
-        names = [name if name and (not is_numeric or _number_key(name)) else MISSING_NAME for name in column.names]
-        columns.append(TextColumn(column.codes, names))
-        missing |= columns[-1].where(MISSING_NAME.__eq__)
+        words = (name for name in column.names if not name[-1:].isdigit()) if is_numeric else ()
+        spellings = {"", MISSING_NAME, *filter(is_missing, words)}
+        if not spellings.isdisjoint(column.names):
+            missing |= column.where(spellings.__contains__)
+            column = TextColumn(column.codes, [MISSING_NAME if name in spellings else name for name in column.names])
+        columns.append(column.merged(str) if missing.any() else column)
     if not missing.any():
         return counts
     fate = "left out" if options.skip_missing else "counted as a value of their own"

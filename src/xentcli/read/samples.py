@@ -12,7 +12,7 @@ from xentcli.core.batch import TextColumn
 from xentcli.core.counts import Counts
 from xentcli.core.drift import Cuts, Shift
 from xentcli.core.splits import are_measurements
-from xentcli.core.tally import merge
+from xentcli.core.tally import merge, merged
 from xentcli.errors import Fix, XentError
 from xentcli.parallel import ordered_map
 from xentcli.read.features import is_unknown, read_measurements
@@ -21,6 +21,8 @@ from xentcli.read.source import Frame, Source
 from xentcli.tables.preview import Preview
 from xentcli.text.names import category_key, id_key, label_key, quoted
 from xentcli.text.numbers import cell_number
+
+_VALUES_AT_A_TIME = 1 << 16  # which fit in the cache
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def read_samples(plan: SamplePlan) -> Samples:
         values = np.concatenate(held.pop(number))
         values.sort()
         cuts = Cuts(values[: np.searchsorted(values, np.nan)], None, plan.bins)
-        return cuts, cuts.counts(values)
+        return cuts, merged(map(cuts.counts, np.array_split(values, 1 + len(values) // _VALUES_AT_A_TIME)))
 
     cuts = {}
     for number, (own, binned) in zip(measured, ordered_map(cut, measured)):

@@ -1,6 +1,6 @@
 """The columns that a job needs from one table, parsed but not yet judged."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -94,7 +94,9 @@ class Source:
         return weights
 
 
-def kept_rows(frames: dict[Source, Frame], skip_missing: bool) -> tuple[dict[Source, Frame], Adjustments]:
+def kept_rows(
+    frames: dict[Source, Frame], *, skip_missing: bool, unsearched: Container[Key] = ()
+) -> tuple[dict[Source, Frame], Adjustments]:
     """The frames without the rows that are ignored or, if that is allowed, missing a number."""
     adjustments, dropped = Adjustments(), np.zeros(len(next(iter(frames.values()))), bool)
     for reason in (IGNORED_USAGE, MASKED, SEQUENCE_ENDS, IGNORED_LABEL):
@@ -104,7 +106,9 @@ def kept_rows(frames: dict[Source, Frame], skip_missing: bool) -> tuple[dict[Sou
                 dropped |= frame.array(reason)
     for source, frame in frames.items():
         for key, values in frame.data.items():
-            if isinstance(values, TextColumn) or values.dtype.kind != "f" or not np.isnan(values.max()):
+            if key in unsearched or isinstance(values, TextColumn) or values.dtype.kind != "f":
+                continue
+            if not np.isnan(values.max()):
                 continue
             missing = np.isnan(values).reshape(len(frame), -1) & ~dropped[:, None]
             if missing.any() and not skip_missing:

@@ -129,7 +129,7 @@ class ArrayTable(Table):
     def _read(self, columns: Sequence[int]) -> Iterator[Pending]:
         arrays = list(dict.fromkeys(self.fields[column][0] for column in columns))
         row_bytes = sum(self._width(array) * max(array.dtype.itemsize, 4) for array in arrays)
-        step = min(max(1, 4 * streams.BLOCK_BYTES // row_bytes), _MOST_ROWS)
+        step = min(math.ceil(4 * streams.BLOCK_BYTES / row_bytes), _MOST_ROWS)
         for number, pieces in enumerate(zip(*(self._pieces(array, step) for array in arrays), strict=True)):
             yield partial(self._block, arrays, pieces, number * step + 1)
 

@@ -160,8 +160,12 @@ def parse_ragged_lists(strings: ArrowArray) -> tuple[Array, Array] | None:
         compute("ascii_trim", strings, options=("TrimOptions", "[]")),
         options=("SplitPatternOptions", ","),
     )
-    values = parse_numbers(trimmed(lists.flatten()))
+    values = parse_numbers(trimmed(flattened(lists)))
     return None if values is None else (values, list_lengths(lists))
+
+
+def flattened(lists: ArrowArray) -> ArrowArray:
+    return compute("list_flatten", lists)
 
 
 def list_lengths(lists: ArrowArray) -> Array:

@@ -13,6 +13,7 @@ from xentcli.core.rules import check_class_count
 from xentcli.errors import XentError
 from xentcli.tables import stream as streams
 from xentcli.tables.csv import delimited
+from xentcli.tables.csv.cells import set_bits
 from xentcli.tables.csv.chunks import Chunk, chunks
 from xentcli.tables.json_document import MAX_DOCUMENT_BYTES, check_depth
 from xentcli.tables.stream import Stream
@@ -34,7 +35,7 @@ class JsonLinesTable(StreamedTable):
     def __init__(self, stream: Stream, line_word: str) -> None:
         super().__init__(stream)
         self.line_word = line_word
-        opening = _opening(map(Chunk.without_fence, self._chunks(stream.reopened())))
+        opening = _opening(map(Chunk.without_fence, self._chunks(stream.reopened(), _BYTES_FOR_NAMES)))
         self.examples: dict[str, Any] = {}
         for _, fields in islice(chain.from_iterable(map(self._objects, opening)), _OBJECTS_FOR_NAMES):
             for key, value in fields.items():
@@ -49,11 +50,11 @@ class JsonLinesTable(StreamedTable):
         if not self.columns:
             raise XentError(f"{self.name} has objects with no fields.")
 
-    def _chunks(self, stream: Stream) -> Iterator[Chunk]:
-        return chunks(stream, streams.BLOCK_BYTES, longest=MAX_DOCUMENT_BYTES * (self.line_word == "record"))
+    def _chunks(self, stream: Stream, size: int) -> Iterator[Chunk]:
+        return chunks(stream, size, longest=MAX_DOCUMENT_BYTES * (self.line_word == "record"))
 
     def _read(self, stream: Stream) -> Iterator[Pending]:
-        return (partial(self._parse, chunk.without_fence()) for chunk in self._chunks(stream))
+        return (partial(self._parse, chunk.without_fence()) for chunk in self._chunks(stream, streams.BLOCK_BYTES))
 
     def blocks(self, columns: Sequence[int]) -> Iterator[Pending]:
         self.wanted = sorted(set(columns))  # a field of mixed types then costs nothing unless it is needed
@@ -109,6 +110,7 @@ class JsonLinesTable(StreamedTable):
                 pa.BufferReader(chunk.data),
                 arrow_json.ReadOptions(use_threads=False, block_size=len(chunk.data) + 1),
                 arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior=others),
+                pa.system_memory_pool(),  # pyarrow's own holds on to 40 MB more
             )
         except pa.ArrowException:
             return None
@@ -124,14 +126,15 @@ def _opening(pieces: Iterator[Chunk]) -> list[Chunk]:
     for chunk in pieces:
         opening.append(chunk)
         lines, size = lines + chunk.line_count, size + len(chunk.data)
-        if lines >= _OBJECTS_FOR_NAMES or size >= _BYTES_FOR_NAMES:
+        if lines >= _OBJECTS_FOR_NAMES or 2 * size >= _BYTES_FOR_NAMES:
             break
     return opening
 
 
 def _has_an_object_a_line(chunk: Chunk) -> bool:
     """pyarrow pays no heed to line ends, and takes `null` for a row."""
-    return chunk.data.startswith(b"{") and chunk.data.count(b"\n{") == chunk.line_count - 1
+    later_starts = set_bits(chunk.line_feeds)[:-1] + 1
+    return chunk.data.startswith(b"{") and bool((chunk.codes.take(later_starts) == ord("{")).all())
 
 
 def _flattened(fields: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:

@@ -161,9 +161,16 @@ class Preview:
         if not columns:
             return np.empty((0, 0))
         if (key := tuple(columns)) not in self._cells:
-            parts = [self.numbers_in(block, key) for block in self.blocks + self.later_blocks]
-            self._cells[key] = np.concatenate(parts)
+            self._cells[key] = self._found_cells(key)
         return self._cells[key]
+
+    def _found_cells(self, columns: tuple[int, ...]) -> Array:
+        for parsed, values in self._cells.items():
+            if len(parsed) > 1 and set(columns) <= set(parsed):
+                position = {column: place for place, column in enumerate(parsed)}
+                return values[:, [position[column] for column in columns]]
+        parts = [self.numbers_in(block, columns) for block in self.blocks + self.later_blocks]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def numbers_in(self, block: Block, columns: Sequence[int]) -> Array:
         is_list = self.kinds[columns[0]] == "list"

@@ -82,10 +82,10 @@ class StoredArray:
         def read(start: int, count: int, owner: Stream = stream) -> Array:  # a file closes when its stream goes
             # Mapping the file afresh for each block spares a copy, and keeps memory flat.
             if not self.is_fortran:
-                return self._decoded(
-                    np.frombuffer(_mapped(file, offset + start * row_bytes, count * row_bytes), self.dtype), count
-                )
-            whole = np.ndarray(self.shape, self.dtype, _mapped(file, offset, size), order="F")
+                # It is mapped as writable, though nothing writes to it, because argmax copies a read-only array.
+                data = _mapped(file, offset + start * row_bytes, count * row_bytes, mmap.ACCESS_COPY)
+                return self._decoded(np.frombuffer(data, self.dtype), count)
+            whole = np.ndarray(self.shape, self.dtype, _mapped(file, offset, size, mmap.ACCESS_READ), order="F")
             leading = self.shape if math.prod(row_shape) == self.size else self.shape[: len(row_shape)]
             return self._decoded(
                 np.ascontiguousarray(whole[np.unravel_index(np.arange(start, start + count), leading)]), count
@@ -112,10 +112,10 @@ class StoredArray:
         return XentError(problem, "If batches were saved to it one by one, join them with np.concatenate.")
 
 
-def _mapped(file: IO[bytes], start: int, size: int) -> memoryview:
+def _mapped(file: IO[bytes], start: int, size: int, access: int) -> memoryview:
     skew = start % mmap.ALLOCATIONGRANULARITY
     try:
-        return memoryview(mmap.mmap(file.fileno(), skew + size, access=mmap.ACCESS_READ, offset=start - skew))[skew:]
+        return memoryview(mmap.mmap(file.fileno(), skew + size, access=access, offset=start - skew))[skew:]
     except OSError as error:
         raise XentError(
             f"The array cannot be mapped into memory: {error.strerror}.", "Pipe it in, in C order."

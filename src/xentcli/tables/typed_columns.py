@@ -71,7 +71,7 @@ class TypedBlock(Block):
         present = ~np.isnan(lengths)
         if (wrong := present & (lengths != width)).any():
             raise wrong_length(int(wrong.argmax()), column, int(lengths[wrong.argmax()]), width)
-        found = arrow.to_floats(arrow.compute("list_flatten", array)).reshape(-1, width)
+        found = arrow.to_floats(arrow.flattened(array)).reshape(-1, width)
         if present.all():
             return found
         matrix = np.full((self.rows, width), np.nan)
@@ -85,7 +85,7 @@ class TypedBlock(Block):
         array = self.columns[column]
         if not _is_list(array.type):
             return super().lists(column)
-        values, lengths = arrow.to_floats(array.flatten()), arrow.list_lengths(array)
+        values, lengths = arrow.to_floats(arrow.flattened(array)), arrow.list_lengths(array)
         if array.null_count:
             absent = arrow.nulls(array)
             return np.insert(values, np.cumsum(lengths)[absent], np.nan), lengths + absent
@@ -95,7 +95,7 @@ class TypedBlock(Block):
         array = self.columns[column]
         if not _is_any_list(array.type):
             return super().word_lists(column)
-        return _texts(array.flatten(), trim=False), arrow.list_lengths(array)
+        return _texts(arrow.flattened(array), trim=False), arrow.list_lengths(array)
 
     def list_length(self, row: int, column: int) -> int:
         array = self.columns[column]

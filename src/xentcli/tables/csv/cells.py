@@ -30,10 +30,10 @@ def find_cells(chunk: Chunk, dialect: Dialect) -> Fences | None:
     if delimiter > _QUOTE and delimiter != _COMMA:
         is_mark |= data == delimiter
     bits = np.packbits(is_mark, bitorder="little")
-    return _of_a_bare_block(chunk, dialect, bits ^ chunk.line_feeds) or _of_any_block(chunk, dialect, _positions(bits))
+    return _of_a_bare_block(chunk, dialect, bits ^ chunk.line_feeds) or _of_any_block(chunk, dialect, set_bits(bits))
 
 
-def _positions(bits: Array) -> Array:
+def set_bits(bits: Array) -> Array:
     """Where bits are set. Where no byte holds two, as in rows of long numbers, that takes a third of the time."""
     if not ((opening := bits[:512]) & (opening - 1)).any():
         occupied = np.flatnonzero(bits != 0)
@@ -54,7 +54,7 @@ def _of_a_bare_block(chunk: Chunk, dialect: Dialect, inner_bits: Array) -> Fence
     )
     if dialect.delimiter == " " or np.bitwise_count(inner_bits).sum(dtype=np.uint32) != len(row) * rows:
         return None
-    inner, ends = _positions(inner_bits), _positions(chunk.line_feeds)
+    inner, ends = set_bits(inner_bits), set_bits(chunk.line_feeds)
     if chunk.codes.take(inner).tobytes() != row * rows:
         return None
     positions = np.empty((rows, len(row) + 2), np.int32, order="F" if len(row) < 4 else "C")
