@@ -1,5 +1,6 @@
 """Every measure against exact arithmetic: from floats (arrays and tables), and from typed decimals."""
 
+import itertools
 import math
 
 import exact_reference as exact
@@ -264,8 +265,8 @@ def test_many_classes(order):
 @pytest.mark.parametrize("kind", [np.float16, np.float32])
 def test_narrow_floats(kind, order):
     rng, times = np.random.default_rng(3), 12_000
-    for lead in (0, 5, 15.7, 17.3, 40, 120, 6e4):
-        few = (rng.normal(size=4) * 0.1 + [lead, 0, 0, 0]).astype(kind)
+    for lead, level in itertools.product((0, 5, 15.7, 17.3, 40, 120, 6e4), (-100, -10, 0, 29)):
+        few = (rng.normal(size=4) * 0.1 + [lead, 0, 0, 0] + level).astype(kind)
         scores = np.asarray([np.repeat(few, [1, times, times, times])] * 3, order=order)
         top, *others = map(exact.number, few)
         log_total = mp.log1p(times * mp.fsum(mp.exp(score - top) for score in others))

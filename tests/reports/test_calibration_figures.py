@@ -9,6 +9,7 @@ from scipy import optimize, special, stats
 from sklearn.isotonic import IsotonicRegression
 
 import xentcli
+from xentcli.core import isotonic
 
 RNG = np.random.default_rng(3)
 ROWS = 600
@@ -49,8 +50,11 @@ def command_and_table(y, q, weights, option):
     return f"calibrate --weight-col w {option}", as_csv(y=y, pred=special.logit(q) if option else q, w=weights)
 
 
+@pytest.mark.parametrize("values_at_a_time", [7, 1 << 15])
 @pytest.mark.parametrize("case", YES_NO)
-def test_one_probability(xent, case):
+def test_one_probability(xent, case, values_at_a_time, monkeypatch):
+    monkeypatch.setattr(isotonic, "_VALUES_AT_A_TIME", values_at_a_time)
+    monkeypatch.setattr(isotonic, "_MOST_SIMULATIONS", 3)
     y, q, weights, _ = YES_NO[case]
     found, report = xent.json(*command_and_table(*YES_NO[case])), read(xent, *command_and_table(*YES_NO[case]))
     temperature = best_temperature(two(y), np.log(two(q)), weights)

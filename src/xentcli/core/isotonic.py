@@ -1,6 +1,9 @@
 """The loss of yes/no probabilities, split by isotonic regression into three parts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +12,7 @@ from xentcli.core.arrays import Array, run_starts
 from xentcli.core.distribution import Explicit, YesNo
 
 _SIMULATED_ROWS, _MOST_SIMULATIONS = 2_000_000, 200
+_VALUES_AT_A_TIME = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -23,30 +27,55 @@ class Parts:
 
 def split_losses(logits: Array, outcomes: Array, weights: Array) -> tuple[Parts, Parts]:
     """Of the log loss and of the squared error. `logits` are those of yes, and every weight is above 0."""
-    order = np.argsort(logits)
-    logits, outcomes, weights = logits[order], outcomes[order], weights[order] / weights.sum()
-    starts = run_starts(logits)
-    shares, stated = np.add.reduceat(weights, starts), logits[starts]
-    logs = -np.logaddexp(0, np.column_stack((stated, -stated)))
-    q = Explicit(np.exp(logs), logs)
-
-    def losses(yes: Array) -> tuple[Array, Array, Array]:
-        """Under the stated probabilities, the best rising ones, and one for all. Brier's is less the mean of y²."""
-        truth, pooled_yes, pooled = YesNo((yes / shares).clip(0, 1)), *_pooled(yes, shares)
-        own = [shares @ measures.cross_entropy(truth, q), q.p[:, 1] @ (shares * q.p[:, 1] - 2 * yes)]
-        rates = (pooled_yes / pooled).clip(0, 1), np.array([min(yes.sum(), 1)])
-        best, flat = (
-            [each @ measures.entropy(YesNo(rate)), -each @ rate**2] for rate, each in zip(rates, (pooled, np.ones(1)))
-        )
-        return np.array(own), np.array(best), np.array(flat)
-
-    own, best, flat = losses(np.add.reduceat(weights * outcomes, starts))
-    rng, chance_of_yes = np.random.default_rng(0), np.repeat(q.p[:, 1], np.diff(starts, append=len(logits)))
-    runs = range(min(max(_SIMULATED_ROWS // len(logits), 1), _MOST_SIMULATIONS))
-    drawn = (losses(np.add.reduceat(weights * (rng.random(len(logits)) < chance_of_yes), starts)) for _ in runs)
-    chance = np.mean([each[0] - each[1] for each in drawn], axis=0)
-    parts = np.maximum([flat + np.array([0, weights @ outcomes**2]), flat - best, own - best, chance], 0)
+    order, total = np.argsort(logits), weights.sum()
+    simulations = min(max(_SIMULATED_ROWS // len(logits), 1), _MOST_SIMULATIONS)
+    rng, stretches = np.random.default_rng(0), []
+    for rows in np.split(order, run_starts(logits[order])[_VALUES_AT_A_TIME::_VALUES_AT_A_TIME]):
+        stretch = _Stretch(logits[rows], weights[rows] / total)
+        drawn = (stretch.honest_outcomes(rng) for _ in range(simulations))
+        stretches.append([stretch.fit(each) for each in chain([outcomes[rows]], drawn)])
+    (own, best, flat), *simulated = map(_losses, zip(*stretches))
+    chance = np.mean([each[0] - each[1] for each in simulated], axis=0)
+    mean_square = np.einsum("i,i,i", weights, outcomes, outcomes) / total
+    parts = np.maximum([flat + np.array([0, mean_square]), flat - best, own - best, chance], 0)
     return Parts(*parts[:, 0].tolist()), Parts(*parts[:, 1].tolist())
+
+
+class _Fit(NamedTuple):
+    losses: Array  # the log loss, and the squared error less the mean of y²
+    yes: Array  # in each pool
+    weights: Array
+
+
+class _Stretch:
+    """Some rows in the order of their probabilities, few enough to stay in the cache."""
+
+    def __init__(self, logits: Array, weights: Array) -> None:
+        self.weights, self.starts = weights, run_starts(logits)
+        self.shares, stated = np.add.reduceat(weights, self.starts), logits[self.starts]
+        logs = -np.logaddexp(0, np.column_stack((stated, -stated)))
+        self.stated = Explicit(np.exp(logs), logs)
+
+    def honest_outcomes(self, rng: np.random.Generator) -> Array:
+        rows = len(self.weights)
+        return rng.random(rows) < np.repeat(self.stated.p[:, 1], np.diff(self.starts, append=rows))
+
+    def fit(self, outcomes: Array) -> _Fit:
+        yes, shares, q = np.add.reduceat(self.weights * outcomes, self.starts), self.shares, self.stated.p[:, 1]
+        log_loss = shares @ measures.cross_entropy(YesNo((yes / shares).clip(0, 1)), self.stated)
+        return _Fit(np.array([log_loss, q @ (shares * q - 2 * yes)]), *_pooled(yes, shares))
+
+
+def _losses(fits: Sequence[_Fit]) -> tuple[Array, Array, Array]:
+    """Under the stated probabilities, the best rising ones, and one for all."""
+
+    def at_own_rates(yes: Array, weights: Array) -> Array:
+        rates = (yes / weights).clip(0, 1)
+        return np.array([weights @ measures.entropy(YesNo(rates)), -weights @ rates**2])
+
+    stated, yes, weights = zip(*fits)
+    pools = _pooled(np.concatenate(yes), np.concatenate(weights))
+    return np.sum(stated, axis=0), at_own_rates(*pools), at_own_rates(pools[0].sum(keepdims=True), np.ones(1))
 
 
 def _pooled(yes: Array, weights: Array) -> tuple[Array, Array]:

@@ -171,7 +171,7 @@ class Calibration:
     """A sink that sets the rows aside, and then goes through them as often as the fit needs."""
 
     def __init__(self, *, yes_no: bool) -> None:
-        self.yes_no = yes_no
+        self.yes_no, self.questions = yes_no, 0
         self.spool, self.ends, self.start = Spool[tuple[Batch, Scores]](), np.zeros(3), math.nan
 
     def prepare(self, scored: Scored) -> tuple[Batch, Scores, Array]:
@@ -184,6 +184,7 @@ class Calibration:
         batch, scores, ends = prepared
         self.spool.add((batch, scores))
         self.ends += ends
+        self.questions += len(scores.logits)
         self.start = quick_temperature(scores) if math.isnan(self.start) else self.start
 
     def map(self, work: Callable[[Batch, Scores], Result]) -> Iterator[Result]:
@@ -221,6 +222,10 @@ class Calibration:
         def of(batch: Batch, scores: Scores) -> Array:
             weights = np.ones(len(scores.logits)) if (given := batch.question_weights) is None else given
             yes = batch.truth.p_at(np.ones(len(weights), np.intp))
-            return np.array([scores.logits[:, 1] - scores.logits[:, 0], yes, weights])[:, weights > 0]
+            return np.array([scores.logits[:, 1] - scores.logits[:, 0], yes, weights]).compress(weights > 0, axis=1)
 
-        return split_losses(*np.concatenate(list(self.map(of)), axis=1))
+        columns, end = np.empty((3, self.questions)), 0
+        for part in self.map(of):
+            columns[:, end : end + part.shape[1]] = part
+            end += part.shape[1]
+        return split_losses(*columns[:, :end])
