@@ -12,6 +12,7 @@ from pathlib import Path
 
 import click
 import pytest
+from PIL import Image
 
 from xentcli.cli.main import cli
 
@@ -42,6 +43,12 @@ def to_twelve_digits(text):
 @pytest.mark.parametrize(("command", "shown"), STEPS)
 def test_shown_output_is_current(command, shown):
     assert to_twelve_digits(printed_by(command)) == to_twelve_digits(shown)
+
+
+def test_the_screenshot_is_current(tmp_path):
+    subprocess.run([sys.executable, ROOT / "docs/screenshot.py", tmp_path / "now.png"], check=True)
+    with Image.open(tmp_path / "now.png") as now, Image.open(ROOT / "docs/screenshot.png") as shown:
+        assert "2.3026 nats" in now.text["Description"] == shown.text["Description"]
 
 
 def test_python_examples_run():

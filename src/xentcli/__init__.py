@@ -20,7 +20,7 @@ if TYPE_CHECKING:
         softmax,
     )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "XentError",
     "cross_entropy",

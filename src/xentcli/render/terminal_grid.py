@@ -123,7 +123,8 @@ class FittedGrid:
         if number is None or number >= len(column.bars):
             return figure
         end, start = column.bars[number], column.bar_starts[number] if column.bar_starts else 0
-        bar: RenderableType = Bar(1, start, end, width=bar_length, color="cyan")
+        colour = "yellow" if number in self.grid.marked else "cyan"
+        bar: RenderableType = Bar(1, start, end, width=bar_length, color=colour)
         if not self.alphabet.is_full:
             bar = Text(("#" * (round(end * bar_length) - round(start * bar_length))).rjust(round(end * bar_length)))
         both = Table.grid()
