@@ -61,7 +61,7 @@ def _report(options: "Options", view: "View") -> "Report":
 
 
 def _of_texts(inputs: "Inputs", paths: list[str], options: "Options", view: "View") -> "Report":
-    from xentcli.cli.language import of_tokens
+    from xentcli.cli.scored_text import of_tokens
     from xentcli.infer.tokens import plan_tokens
     from xentcli.infer.two_sided import model_names
     from xentcli.reports import text_compare

@@ -35,8 +35,8 @@ def perplexity(**given: Any) -> None:
 
 
 def _report(options: "Options", view: "View") -> "Report":
-    from xentcli.cli.language import scored_text
     from xentcli.cli.run import require_input
+    from xentcli.cli.scored_text import scored_text
     from xentcli.reports import perplexity
 
     require_input([*options.arguments, *options.pred])

@@ -36,7 +36,7 @@ def _report(options: "Options", view: "View") -> "Report":
 
     require_input(options.arguments)
     if options.pad not in (None, "none"):
-        from xentcli.cli.language import events_without_padding
+        from xentcli.infer.tokens import events_without_padding
 
         return selfinfo.of_vectors(events_without_padding(options), view)
     found = read_one_side(options, "events")

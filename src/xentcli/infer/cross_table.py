@@ -16,6 +16,7 @@ from xentcli.infer.inputs import TEXT_OPTIONS, Inputs
 from xentcli.infer.judge import with_tried_advice
 from xentcli.infer.profiles import (
     AMOUNT_NAMES,
+    Profile,
     Profiles,
     add_up_by_row,
     chosen,
@@ -46,6 +47,7 @@ from xentcli.text.names import TOTAL_NAMES, fold
 from xentcli.text.numbers import is_number
 from xentcli.text.vectors import STDIN, is_path, typed
 
+_BARE_ROW = re.compile(r"[^][ ;()]+,[^][ ;()]+")
 _CORNER = re.compile(r"x|.+[\\/|].+")  # the heading of the rows' names, as in X\Y
 
 
@@ -77,14 +79,8 @@ def _read(inputs: Inputs, options: Options) -> CrossTable:
 
 
 def _typed(options: Options) -> CrossTable:
-    given = typed(
-        " ".join(
-            f"[{row}]" if re.fullmatch(r"[^][ ;()]+,[^][ ;()]+", row) else row
-            for row in join_pieces(list(options.arguments))
-        ),
-        "the table",
-        Conventions(),
-    )
+    rows = [f"[{row}]" if _BARE_ROW.fullmatch(row) else row for row in join_pieces(list(options.arguments))]
+    given = typed(" ".join(rows), "the table", Conventions())
     if given.ragged:
         raise XentError("The rows differ in length.", "Give every row one number for each column, 0 too.")
     if min(given.values.shape) < 2:
@@ -126,26 +122,45 @@ def _from_table(inputs: Inputs, table: Table, options: Options) -> CrossTable:
         options.refuse_idle("the table is a matrix", "weight_col", "categorical")
         return _matrix(preview, picked, options)
     free = picked or without(columns, weights)
-    free = free if picked or len(free) < 3 else [each for each in free if not (each.is_id and each.is_number)]
-    is_long = len(free) == 3 and free[2].key in AMOUNT_NAMES and free[2].is_number and not weights
-    has_row_names = is_long and free[0].is_text and free[0].is_distinct and free[1].is_number and not free[1].is_certain
-    if is_long and not (has_row_names or free[1].is_fraction or (free[2].key in TOTAL_NAMES and free[1].is_number)):
+    if not picked and len(free) > 2:
+        free = [each for each in free if not (each.is_id and each.is_number)]
+    if not weights and _is_long_form(free):
         return _counted(free[:2], replace(options, weight_col=options.weight_col or free[2].name))
-    if picked or weights or (len(free) == 2 and (free[1].is_text or (free[0].is_text and not free[0].is_distinct))):
+    if picked or weights or (len(free) == 2 and (free[1].is_text or _has_repeated_words(free[0]))):
         _refuse_unsettled_amounts(without(columns, free), options)
         return _counted(free, options)
-    has_pairs = (
-        len(free) == 3 and free[2].is_number and all(each.could_be_labels and not each.is_distinct for each in free[:2])
-    )
-    if has_pairs and preview.table.has_header and not _naming(columns):
-        fixes = [Fix("it gives each pair's weight", {"col": spelled(free[:2]), "weight_col": free[2].name})]
-        fixes += [_observations(free[-2:]), Fix("each cell is a count", {"counts": True})][free[2].is_fraction :]
-        raise XentError(f"{described(free[2:])} may weigh the pairs of values beside it.", fixes=fixes)
-    if sum(each.is_text for each in columns) > 1 or (columns[0].is_text and not columns[0].is_distinct):
-        fixes = [*[_observations(free[-2:])] * (not free[-1].is_fraction), Fix("choose two", {"col": ...})]
-        raise XentError(f"{table.name} has more than two variables.", fixes=fixes)
+    _refuse_more_than_two_variables(columns, free)
     _refuse_doubtful_matrix(preview)
     return _matrix(preview, [], options)
+
+
+def _is_long_form(columns: Profiles) -> bool:
+    """x, y and an amount, as against a matrix whose last column happens to have such a name."""
+    if len(columns) != 3:
+        return False
+    x, y, amount = columns
+    has_row_names = x.is_text and x.is_distinct and y.is_number and not y.is_certain
+    is_a_margin = amount.key in TOTAL_NAMES and y.is_number
+    return amount.key in AMOUNT_NAMES and amount.is_number and not (has_row_names or y.is_fraction or is_a_margin)
+
+
+def _has_repeated_words(column: Profile) -> bool:
+    return column.is_text and not column.is_distinct
+
+
+def _refuse_more_than_two_variables(columns: Profiles, free: Profiles) -> None:
+    if not free:
+        return
+    table, pair, last = columns[0].preview.table, free[:2], free[-1]
+    observations = [] if last.is_fraction else [_observations(free[-2:])]
+    has_pairs = len(free) == 3 and all(each.could_be_labels and not each.is_distinct for each in pair)
+    if has_pairs and last.is_number and table.has_header and not _naming(columns):
+        weighing = Fix("it gives each pair's weight", {"col": spelled(pair), "weight_col": last.name})
+        fixes = [weighing, *observations, Fix("each cell is a count", {"counts": True})]
+        raise XentError(f"{described([last])} may weigh the pairs of values beside it.", fixes=fixes)
+    if sum(each.is_text for each in columns) > 1 or _has_repeated_words(columns[0]):
+        fixes = [*observations, Fix("choose two", {"col": ...})]
+        raise XentError(f"{table.name} has more than two variables.", fixes=fixes)
 
 
 def _observations(columns: Profiles) -> Fix:
@@ -192,18 +207,15 @@ def _naming(columns: Profiles) -> Profiles:
         each.key[:1].isdigit() or each.key in TOTAL_NAMES for each in rest
     )
     is_alone_in_wholes = first.is_whole and first.span.high >= 1 and not rules.all_whole(numbers(rest))
-    return [first] * (
-        heads_names
-        or is_alone_in_words
-        or are_yes_no(each.name for each in rest)
-        or (is_alone_in_wholes and not add_up_by_row(columns, 1.0))
-    )
+    if heads_names or is_alone_in_words or are_yes_no(each.name for each in rest):
+        return [first]
+    return [first] if is_alone_in_wholes and not add_up_by_row(columns, 1.0) else []
 
 
 def _refuse_doubtful_matrix(preview: Preview) -> None:
     columns = profiles(preview)
     has_index = columns[0].is_id and columns[0].is_number and not any(each.key[:1].isdigit() for each in columns)
-    columns = columns[has_index:]
+    columns = columns[1:] if has_index else columns
     if (_naming(columns) and not has_index) or len(columns) < 2 or not all(each.is_whole for each in columns):
         return
     if may_be_pairs(numbers(columns)) or (preview.table.has_header and not preview.has_default_header):
@@ -220,19 +232,13 @@ def _matrix(preview: Preview, picked: Profiles, options: Options) -> CrossTable:
     cells = picked or [each for each in without(columns, naming) if not each.is_id]
     if len(cells) < 2 or preview.rows < 2:
         raise XentError(f"{preview.table.name} needs two rows and two columns of numbers, or more.")
-    if (
-        not (picked or naming)
-        and columns[0].is_consecutive
-        and columns[0].is_rising
-        and len(cells) > 2
-        and not options.normalize
-        and preview.table.has_header
-    ):
+    may_be_numbered = preview.table.has_header and len(cells) > 2 and not (picked or naming or options.normalize)
+    if may_be_numbered and columns[0].is_consecutive and columns[0].is_rising:
         fixes = [Fix("it does", {"col": spelled(cells[1:])}), Fix("it holds counts too", {"col": spelled(cells)})]
         raise XentError(f"{described(columns[:1])} may name the rows.", fixes=fixes)
     notes = list[str]()
     lists = read_downwards(
-        selection(cells), selection(naming) if naming else None, False, notes, Adjustments(), keep_missing=True
+        selection(cells), selection(naming) if naming else None, notes, Adjustments(), keep_missing=True
     )
     matrix = np.vstack([each.values for each in lists]).T
     notes.pop()  # that the columns were read downwards

@@ -59,15 +59,11 @@ class DownwardSearch:
             if not (found := self._proposed()):
                 problem = "--columns needs one column for the truth and one for each prediction."
                 raise XentError(problem, "Name them with --true-col and --pred-col.")
-        elif (
-            options.need_rows
-            or options.odds
-            or self.preview.rows < 2
-            or len(self.models) > len(options.pred_col)
-            or not (found := self._proposed())
-            or not self._fits(found[0], found[1:])
-        ):
-            return None
+        else:
+            is_by_rows = options.need_rows or options.odds or len(self.models) > len(options.pred_col)
+            found = [] if is_by_rows or self.preview.rows < 2 else self._proposed()
+            if not found or not self._fits(found[0], found[1:]):
+                return None
         if len(found) > 2 and not self.several:
             fixes = [Fix("that is the prediction", {"pred_col": (each.name,)}) for each in found[1:]]
             raise XentError(

@@ -177,6 +177,10 @@ def _downwards(columns: Profiles, options: Options, kind: Kind) -> VectorList:
         raise UsageError("Each of these files is one distribution, running downwards.", "Run it once for each.")
     into, naming = VectorList(), layouts.naming_column(without(profiles(columns[0].preview), columns))
     lists = read_downwards(
-        selection(columns), selection(naming) if naming else None, options.skip_missing, into.notes, into.adjustments
+        selection(columns),
+        selection(naming) if naming else None,
+        into.notes,
+        into.adjustments,
+        skip_missing=options.skip_missing,
     )
     return _in_memory(lists, options, kind, into)

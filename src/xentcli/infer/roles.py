@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
 from xentcli.core.batch import Adjustments
 from xentcli.errors import Fix, XentError
@@ -14,6 +15,7 @@ from xentcli.infer.predictions import Known, PredictionSearch
 from xentcli.infer.profiles import (
     COUNT_NAMES,
     WEIGHT_NAMES,
+    Profile,
     Profiles,
     add_up_by_row,
     chosen,
@@ -121,12 +123,8 @@ class Planner:
     ) -> Plan:
         first = selection(truths[0])
         are_labels = first.is_one_column and not (self.options.true_logits and truths[0][0].is_number)
-        if (
-            are_labels
-            and self.options.ignore_label is None
-            and not first.preview.table.in_memory
-            and (self.options.are_sequences or first.preview.table.holds_arrays)
-        ):
+        may_be_tokens = are_labels and (self.options.are_sequences or first.preview.table.holds_arrays)
+        if may_be_tokens and self.options.ignore_label is None and not first.preview.table.in_memory:
             self.options = replace(self.options, ignore_label=NO_LABEL)
         options, models = self.options, list[Selection]()
         known = known_of(truths[0], options) if are_labels or first.width > 1 else Known((), 1, truths[0])
@@ -151,13 +149,8 @@ class Planner:
             return known.labels
         if names and not Classes(spelled_as_labels(names, known.labels), known.labels).by_position:
             return known.labels
-        return list(
-            {
-                label: None
-                for block in truth.preview.every_block()
-                for label in list(block.texts(truth.index).names)[:2000]
-            }
-        )
+        by_block = (islice(block.texts(truth.index).names, 2000) for block in truth.preview.every_block())
+        return list(dict.fromkeys(chain.from_iterable(by_block)))
 
     def _lone_columns(self, truth: Input | Labels, sources: list[Input], names: list[str]) -> Plan | None:
         """Separate sources that are one vector each, as in `kl p.csv q.csv`."""
@@ -165,10 +158,9 @@ class Planner:
         if (options.need_rows and not options.columns) or len(options.pred_col) > 1 or len(labels or ()) > 1:
             return None
         asked = [] if isinstance(truth, list) else [(truth, options.true_col, "--true-col")]
+        asked += [(each, next(iter(options.pred_col), None), "--pred-col") for each in sources]
         vectors: list[Vectors | Profiles] = []
-        for source, choice, option in asked + [
-            (each, next(iter(options.pred_col), None), "--pred-col") for each in sources
-        ]:
+        for source, choice, option in asked:
             if isinstance(source, Vectors) and source.rows == 1 < source.width:
                 vectors.append(source)
             elif isinstance(source, Preview) and (column := layouts.lone_column(source, choice, option, options)):
@@ -201,7 +193,11 @@ class Planner:
                 continue
             naming = layouts.naming_column(without(profiles(source[0].preview), source))
             own = read_downwards(
-                selection(source), selection(naming) if naming else None, self.options.skip_missing, notes, adjustments
+                selection(source),
+                selection(naming) if naming else None,
+                notes,
+                adjustments,
+                skip_missing=self.options.skip_missing,
             )
             if adjustments.missing and not naming and len(sources) > 1:
                 problem = (
@@ -231,20 +227,20 @@ class Planner:
         plan = replace(plan, even_weights=[each for table in files for each in self._even_weights(table, used)])
         if len(files) > 1 and len(files) == sum(not each.is_one_row_in_memory for each in plan.previews):
             labelled = truths[0][0] if labels is not None and truths[0][0].preview is files[0] else None
-            are_positions = options.are_sequences or plan.shift or any(each.table.sequence_length for each in files)
-            keys = [] if are_positions else keys_of(files, used, options)
-            plan = replace(
-                plan, keys=keys, witnesses=[] if keys else list(witnesses_of(files, used, labelled, options))
-            )
-            if (
-                not keys
-                and not are_positions
-                and not any(each.fixes[1:] for each in plan.witnesses)
-                and options.id_col is None
-            ):
-                plan = replace(plan, unmatched_keys=unmatched_keys(files, used))
+            plan = self._paired(plan, files, used, labelled)
         naming = [] if plan.keys else self._row_names(files[0], used, has_truth=sides[0].preview is files[0])
         return replace(plan, row_names=selection(naming) if naming else None)
+
+    def _paired(self, plan: Plan, files: list[Preview], used: Profiles, labelled: Profile | None) -> Plan:
+        """On keys, or else by position, with whatever can bear that out."""
+        options = self.options
+        are_positions = options.are_sequences or plan.shift or any(each.table.sequence_length for each in files)
+        if not are_positions and (keys := keys_of(files, used, options)):
+            return replace(plan, keys=keys)
+        plan = replace(plan, witnesses=list(witnesses_of(files, used, labelled, options)))
+        if are_positions or options.id_col is not None or any(each.fixes[1:] for each in plan.witnesses):
+            return plan
+        return replace(plan, unmatched_keys=unmatched_keys(files, used))
 
     def _with_sequences(self, plan: Plan, truth: Profiles) -> Plan:
         options, preview = self.options, truth[0].preview
@@ -271,10 +267,9 @@ class Planner:
             return chosen(preview, self.options.id_col, "--id-col")[:1]
         unused = without(free_columns(preview, self.options), used)
         # Rows set against one truth may be models with names.
-        found = [each for each in unused if each.is_text and not has_truth] + [
-            each for each in unused if each.is_id and each.name
-        ]
-        return found[:1]
+        words = [] if has_truth else [each for each in unused if each.is_text]
+        ids = [each for each in unused if each.is_id and each.name]
+        return (words or ids)[:1]
 
 
 def _refuse_logits_on_both_sides(truth: Preview, predictions: Preview) -> None:

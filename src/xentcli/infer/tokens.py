@@ -6,9 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from xentcli.core import rules
+from xentcli.core.conventions import Conventions
 from xentcli.errors import Fix, XentError
 from xentcli.infer.inputs import Inputs
-from xentcli.infer.judge import with_tried_advice
+from xentcli.infer.judge import Standing, with_tried_advice
+from xentcli.infer.predictions import Known, PredictionSearch
 from xentcli.infer.profiles import INPUT_IDS, Profiles, chosen, described, profiles, selection, without
 from xentcli.infer.sequences import mask_of, mask_path, sequence_ids
 from xentcli.read.options import Options
@@ -16,20 +19,26 @@ from xentcli.read.padding import pad_value, pads_on_the_left
 from xentcli.read.plan import Selection
 from xentcli.read.token_rules import TokenRules, refuse_whole_distributions
 from xentcli.read.tokens import TokenPlan, TokenReader
+from xentcli.read.vectors import VectorList
 from xentcli.tables.preview import Preview
 from xentcli.text.names import SCALE_WORDS, listed
-from xentcli.text.vectors import STDIN, is_path
+from xentcli.text.vectors import STDIN, Vectors, is_path, typed_rows
 
 _LOG_NAMES = ("token_logprobs", "logprobs", "logprob", "log_probs", "log_prob", "token_logprob", "logp", "logps")
-_WORD_NAMES = ("tokens", "token", "token_str", "token_text", "decoded_token", "words", "word", INPUT_IDS)
+_TEXT_NAMES = ("tokens", "token", "token_str", "token_text", "decoded_token", "words", "word")
+_WORD_NAMES = (*_TEXT_NAMES, INPUT_IDS)
 _FOR_DISTRIBUTIONS = "logits", "temperature", "shift", "true_col", "ignore_label", "clip", "smooth", "class_weights"
 _FOR_TABLES = "classes", "positive", "normalize", "binary", "odds", "true_logits", "weight_col", "by", "sum", "columns"
 
 
+def _named(preview: Preview, names: Sequence[str]) -> Profiles:
+    """In the order of the names. Also as a nested key, such as logprobs.token_logprobs."""
+    return [each for name in names for each in profiles(preview) if name in (each.key, each.name.rpartition(".")[2])]
+
+
 def _named_logs(preview: Preview) -> Profiles:
-    """Also as a nested key, such as logprobs.token_logprobs. Lists come before a sequence's own total."""
-    columns = [each for each in profiles(preview) if each.is_list or each.is_number]
-    named = [each for name in _LOG_NAMES for each in columns if name in (each.key, each.name.rpartition(".")[2])]
+    """Lists come before a sequence's own total."""
+    named = [each for each in _named(preview, _LOG_NAMES) if each.is_list or each.is_number]
     return [each for each in named if each.is_list] or named
 
 
@@ -38,27 +47,70 @@ def holds_tokens(inputs: Inputs, options: Options) -> bool:
     if options.true is not None or options.label is not None or options.true_col:
         return False
     first = next(iter((*options.arguments, *options.pred)), STDIN)
-    if not is_path(first) or (table := inputs.table([first], options.files)).holds_responses:
-        return is_path(first)
+    if not is_path(first):
+        return False
+    table = inputs.table([first], options.files)
+    if table.holds_responses:
+        return True
     preview = inputs.preview(table)
-    columns, logs = profiles(preview), _named_logs(preview)
-    has_labels = any((each.is_usual_truth or each.key == INPUT_IDS) and not each.is_list for each in columns)
-    if logs or not table.has_header:
-        values = [each for each in columns if each.is_number]
-        are_logs = bool(logs) or (
-            values == columns and all(each.span.high <= 0 for each in values) and values[0].span.low < 0
+    logs = _named_logs(preview)
+    if not logs:
+        return not table.has_header and _is_a_rectangle_of_logs(preview)
+    # Beside labels, only a single log-probability for each row's word is a token's.
+    is_one_a_word = len(logs) == 1 and logs[0].is_number and not set(preview.keys).isdisjoint(_TEXT_NAMES)
+    return is_one_a_word or not _has_labels(preview)
+
+
+def _has_labels(preview: Preview) -> bool:
+    return any((each.is_usual_truth or each.key == INPUT_IDS) and not each.is_list for each in profiles(preview))
+
+
+def _is_a_rectangle_of_logs(preview: Preview) -> bool:
+    columns = profiles(preview)
+    if len(columns) == 1 and columns[0].is_list:
+        return not preview.table.sequence_length and np.nanmax(_first_values(selection(columns))[0], initial=0) <= 0
+    return all(each.is_number and each.span.high <= 0 for each in columns) and columns[0].span.low < 0
+
+
+def has_no_labels(inputs: Inputs, options: Options) -> bool:
+    """One table, with nothing in it that could be a label."""
+    if len(options.arguments) > 1 or options.true_col or options.pred_col:
+        return False
+    preview = inputs.preview(inputs.table(options.arguments or [STDIN], options.files))
+    if preview.table.sequence_length and not preview.table.has_header:
+        raise XentError(
+            f"{preview.table.name} has a score for every token of the vocabulary, but no token ids.",
+            "Give those with --true.",
         )
-        is_wide = (
-            len(columns) == 1
-            and columns[0].is_list
-            and not table.sequence_length
-            and np.nanmax(_first_values(selection(columns))[0], initial=0) <= 0
+    return not _has_labels(preview)
+
+
+def gives_probabilities(inputs: Inputs, options: Options) -> bool:
+    """Anything else that a model gives for each token of its vocabulary is as good as a logit."""
+    last: Sequence[str] = options.pred or options.arguments or (STDIN,)
+    if not is_path(last[-1]):
+        return all(
+            row.values.min() >= 0 and rules.sums_to_one(np.array(float(row.values.sum())), row.width)
+            for row in typed_rows(last[-1], "")
         )
-        return (are_logs or is_wide) and not (
-            has_labels
-            and (logs[0].is_list or len(logs) > 1 or not any(key in _WORD_NAMES[:-1] for key in preview.keys))
-        )
-    return False
+    preview = inputs.preview(inputs.table(last[-1:], options.files))
+    candidates = PredictionSearch(preview, options, Known(width=0)).candidates()
+    return any(
+        each.standing >= Standing.BORNE_OUT and preview.rows_are_distributions([column.index for column in each.choice])
+        for each in candidates
+    )
+
+
+def events_without_padding(options: Options) -> VectorList:
+    if not all(map(is_path, options.arguments)):
+        options.refuse_idle("the input is typed", "pad")
+    reader = TokenReader(plan_tokens(Inputs(), options.arguments or (STDIN,), options), with_words=False)
+    losses = np.concatenate(list(reader.map(lambda tokens: tokens.losses[~np.isnan(tokens.losses)])))
+    if not len(losses):
+        raise XentError("No events are left to score.")
+    events = VectorList(adjustments=reader.adjustments)
+    events.add(Vectors(-losses[None, :], None, reader.table.name), Conventions(scale="logprobs", events=True), None)
+    return events
 
 
 def plan_tokens(inputs: Inputs, paths: Sequence[str], options: Options) -> TokenPlan:
@@ -77,16 +129,8 @@ def _attempt(inputs: Inputs, paths: Sequence[str], options: Options) -> tuple[To
             table.keep_spaces()
             preview = Preview(table)
         path = mask_path([preview], options)
-        plan = _plan(
-            preview,
-            options,
-            mask_of(
-                [preview],
-                options,
-                inputs.preview(inputs.table([path], options.files)) if path else None,
-                by_labels=True,
-            ),
-        )
+        mask_file = inputs.preview(inputs.table([path], options.files)) if path else None
+        plan = _plan(preview, options, mask_of([preview], options, mask_file, by_labels=True))
         TokenReader(plan, with_words=False).rehearse()
         return plan
 
@@ -102,15 +146,7 @@ def _plan(preview: Preview, options: Options, mask: Selection | None) -> TokenPl
         not options.logprobs and np.nanmin(values, initial=0) >= 0 and (is_named or not preview.table.has_header)
     )
     pad = pad_value(options.pad)
-    words = next(
-        (
-            each
-            for name in _WORD_NAMES
-            for each in profiles(preview)
-            if name in (each.key, each.name.rpartition(".")[2])
-        ),
-        None,
-    )
+    words = next(iter(_named(preview, _WORD_NAMES)), None)
     has_a_row_each = not selection(logs).is_one_column
     ids = sequence_ids(preview, [*logs, *filter(None, [words])], options, has_a_row_each=has_a_row_each)
     if has_a_row_each and not ids and len(logs) > 1:

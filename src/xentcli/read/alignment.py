@@ -62,7 +62,7 @@ def align(sides: Sequence[Entries], given: Sequence[str] | None = None, *, in_or
         alignment.by_name = by_name and not unnamed
     else:
         alignment = Alignment(
-            Positions(max(side.width for side in sides)), [range(side.width) for side in sides], False
+            Positions(max(side.width for side in sides)), [range(side.width) for side in sides], by_name=False
         )
     width = len(alignment.names)
     alignment.places = [range(width) if _is_identity(each, width) else each for each in alignment.places]

@@ -99,7 +99,6 @@ class AreShards(Check):
         self.source, self.arguments = source, plan.options.arguments
         self.part_of: dict[str, int] = {}  # for some of the ids
         self.labels: dict[int, tuple[int, int]] = {}  # for each part: its rows, and a checksum
-        self.first_label: bytes | None = None
         self.labels_vary = False
         preview, first = source.preview, source.preview.blocks[0]
         rows = int(np.count_nonzero((parts := source.table.parts(first.lines)) == parts[0]))

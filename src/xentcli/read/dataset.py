@@ -1,6 +1,6 @@
 """A plan carried out: what was read as what, and the rows in validated batches."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -18,24 +18,18 @@ from xentcli.read import checks
 from xentcli.read.batches import BatchBuilder
 from xentcli.read.checks import Check, Frames
 from xentcli.read.classes import YesNoClasses
+from xentcli.read.description import roles
 from xentcli.read.join import InStep, paired
 from xentcli.read.options import NONE
 from xentcli.read.padding import IsNotPadded
-from xentcli.read.plan import Plan, Selection
+from xentcli.read.plan import Plan
 from xentcli.read.sequences import NO_LABEL, FitsUnshifted, HasNoPadding, shifted
-from xentcli.read.source import CLUSTERS, GROUPS, IDS, NAMES, WEIGHTS, Frame
-from xentcli.text.names import listed
+from xentcli.read.source import CLUSTERS, IDS, NAMES, Frame
 
 Result = TypeVar("Result")
 Job = Callable[[], Frames]
 
 _REHEARSED_CELLS = 100_000
-_SCALE_NOUNS = {
-    "probabilities": ("probability", "probabilities"),
-    "logits": ("logit", "logits"),
-    "logprobs": ("log-probability", "log-probabilities"),
-    "odds": ("odds", "decimal odds"),
-}
 
 
 class Dataset:
@@ -51,15 +45,13 @@ class Dataset:
         self.classes = ["no", "yes"] if self.questions or is_plain else classes.names
         self.one_truth = bool(plan.truths) and plan.truths[0].preview.is_one_row_in_memory
         self.weighted = options.class_weights is not None or options.weights is not None or builder.masks_entries
-        self.grouped, self.clustered = (
-            options.by is not None,
-            any(CLUSTERS in source.columns for source in builder.streamed),
-        )
+        self.grouped = options.by is not None
+        self.clustered = any(CLUSTERS in source.columns for source in builder.streamed)
         self.has_names = options.row_names and bool({IDS, NAMES} & builder.streamed[0].columns.keys())
-        self.roles = [] if self.is_typed else self._roles()  # such as ("Truth", "column label")
+        self.roles = [] if self.is_typed else roles(builder)
         self.notes = [*plan.notes, *builder.lineup.alignment.notes]
         self.adjustments: Adjustments = merge(Adjustments(), plan.adjustments)
-        self.checks = self._checks()
+        self.checks = [*self._checks_of_files(), *self._checks_of_sequences(), *self._checks_of_order()]
         self.held: Batch | None = None  # the only batch, once a small input has been read
 
     @property
@@ -156,98 +148,44 @@ class Dataset:
             self.notes += [note for preview in self.plan.previews for note in preview.table.notes]
             self.notes += self.builder.lineup.classes.final_notes()
 
-    def _checks(self) -> list[Check]:
-        plan, source_of, lineup = self.plan, self.builder.sources, self.builder.lineup
-        found: list[Check] = [checks.EvenWeights(each, source_of[each.preview]) for each in plan.even_weights]
-        found += [
-            checks.RowsAgree(each, source_of[each.first.preview], source_of[each.second.preview])
-            for each in plan.witnesses
-        ]
+    def _checks_of_files(self) -> Iterator[Check]:
+        plan, source_of = self.plan, self.builder.sources
+        for columns in plan.even_weights:
+            yield checks.EvenWeights(columns, source_of[columns.preview])
+        for witness in plan.witnesses:
+            yield checks.RowsAgree(witness, source_of[witness.first.preview], source_of[witness.second.preview])
         if len(plan.truths) > 1:
-            found.append(checks.TruthsAgree([source_of[truth.preview] for truth in plan.truths]))
-        if plan.conventions.events and plan.conventions.scale == "logprobs" and plan.options.pad is None:
-            found.append(IsNotPadded(self.table.name))
+            yield checks.TruthsAgree([source_of[truth.preview] for truth in plan.truths])
         if plan.truths and self.table.has_parts and len(source_of) == 1 and plan.options.id_col != NONE:
-            found.append(checks.AreShards(self.builder.streamed[0], plan))
-        count = len(lineup.classes.names)
-        is_read = bool(plan.truths) and not plan.truths[0].preview.table.in_memory and not self.questions
-        is_unsettled = plan.options.shift is None and not plan.shift and not plan.options.are_sequences
-        if (
-            is_read
-            and is_unsettled
-            and plan.labels is not None
-            and count > 2
-            and plan.models[0].preview.table.holds_arrays
-        ):
-            found.append(FitsUnshifted([plan.models[0].described(), plan.truths[0].described()]))
-        is_unmasked = not plan.mask and plan.options.mask is None and plan.options.ignore_label == NO_LABEL
-        if (
-            is_unmasked
-            and plan.shift
-            and self.table.sequence_length
-            and not self.table.has_parts
-            and count >= HasNoPadding.SMALLEST_VOCABULARY
-        ):
-            found.append(HasNoPadding(self.builder.streamed[0]))
-        is_ordered_by_a_vocabulary = self.table.sequence_length or plan.shift or plan.options.are_sequences
-        if (
-            lineup.rests_on_position
-            and is_read
-            and not is_ordered_by_a_vocabulary
-            and count <= checks.ClassOrder.MOST_CLASSES
-        ):
-            labels = (
-                Positions(count) if plan.labels is not None and lineup.classes.by_position else lineup.classes.names
-            )
-            model, on_trial = plan.models[0], plan.options.on_trial
-            found.append(
-                checks.ClassOrder(
-                    lineup.classes, labels, model.described(), is_named=bool(model.class_names), on_trial=on_trial
-                )
-            )
-        if plan.unmatched_keys and is_read and count <= checks.ClassOrder.MOST_CLASSES:
-            found.append(checks.RowOrder(plan.unmatched_keys, count))
-        return found
+            yield checks.AreShards(self.builder.streamed[0], plan)
 
-    def _roles(self) -> list[tuple[str, str]]:
-        plan, lineup, streamed = self.plan, self.builder.lineup, self.builder.streamed
-        if not plan.truths:
-            is_weights = plan.conventions.normalize and plan.conventions.scale == "probabilities"
-            what = "counts" if plan.whole_counts else "weights" if is_weights else plan.conventions.scale
-            where = plan.models[0].described() if self.table.has_header else f"each row of {self.table.name}"
-            roles = [("Read", f"{where}, as {what}")]
-        else:
-            how = ", as positions from 0" * lineup.classes.by_position
-            if plan.labels is None:
-                how = ", paired by name" if lineup.alignment.by_name else ", paired in order"
-            roles = [("Truth", self._described(plan.truths[0]) + how * (not self.one_truth))]
-            for number, model in enumerate(plan.models):
-                roles.append((model.name if len(plan.models) > 1 else "Prediction", self._prediction(number, model)))
-        for source in streamed:
-            roles += [
-                (key.capitalize(), source.preview.described(source.columns[key]))
-                for key in (WEIGHTS, GROUPS, CLUSTERS)
-                if source.columns.get(key)
-            ]
-        roles += [("Mask", self._described(plan.mask))] if plan.mask else []
-        roles += [("Shift", "each position is scored on the next one's label")] * plan.shift
-        if len(streamed) > 1:
-            keys = plan.keys and listed(plan.keys[0].preview.names(plan.keys[0].positions))
-            roles.append(("Rows", f"paired on {keys}" if keys else "paired by position"))
-        return roles
+    @property
+    def _truth_is_read(self) -> bool:
+        """From a file, and with one answer a row."""
+        return bool(self.plan.truths) and not self.plan.truths[0].preview.table.in_memory and not self.questions
 
-    def _described(self, columns: Selection) -> str:
-        return columns.described(with_table=len(self.plan.previews) > 1 or self.table.has_parts)
+    def _checks_of_sequences(self) -> Iterator[Check]:
+        plan, options, count = self.plan, self.plan.options, len(self.builder.lineup.classes.names)
+        if plan.conventions.events and plan.conventions.scale == "logprobs" and options.pad is None:
+            yield IsNotPadded(self.table.name)
+        may_be_tokens = plan.labels is not None and count > 2 and plan.models[0].preview.table.holds_arrays
+        is_unsettled = options.shift is None and not plan.shift and not options.are_sequences
+        if self._truth_is_read and may_be_tokens and is_unsettled:
+            yield FitsUnshifted([plan.models[0].described(), plan.truths[0].described()])
+        is_unmasked = not plan.mask and options.mask is None and options.ignore_label == NO_LABEL
+        is_one_batch = self.table.sequence_length and not self.table.has_parts
+        if is_unmasked and plan.shift and is_one_batch and count >= HasNoPadding.SMALLEST_VOCABULARY:
+            yield HasNoPadding(self.builder.streamed[0])
 
-    def _prediction(self, number: int, model: Selection) -> str:
-        lineup, (one, many) = self.builder.lineup, _SCALE_NOUNS[self.conventions.scale]
-        names: Sequence[str] = lineup.classes.names
-        if model.width == 1:
-            what = f"the {one} of label {names[lineup.alignment.places[number][1]]}"
-        elif self.questions:
-            what = f"{many} of {model.width:,} yes/no questions"
-        elif isinstance(names, Positions) or names == model.class_names:
-            what = f"{many} of {model.width:,} classes"
-        else:
-            what = f"{many} of the classes {listed([names[place] for place in lineup.alignment.places[number]], 6)}"
-        return f"{self._described(model)}: {what}"
+    def _checks_of_order(self) -> Iterator[Check]:
+        plan, classes, model = self.plan, self.builder.lineup.classes, self.plan.models[0]
+        count = len(classes.names)
+        if not self._truth_is_read or count > checks.ClassOrder.MOST_CLASSES:
+            return
+        is_a_vocabulary = self.table.sequence_length or plan.shift or plan.options.are_sequences
+        if self.builder.lineup.rests_on_position and not is_a_vocabulary:
+            labels = Positions(count) if plan.labels is not None and classes.by_position else classes.names
+            is_named, on_trial = bool(model.class_names), plan.options.on_trial
+            yield checks.ClassOrder(classes, labels, model.described(), is_named=is_named, on_trial=on_trial)
+        if plan.unmatched_keys:
+            yield checks.RowOrder(plan.unmatched_keys, count)

@@ -14,13 +14,13 @@ from xentcli.text.vectors import Vectors
 def read_downwards(
     selection: Selection,
     naming: Selection | None,
-    skip_missing: bool,
     notes: list[str],
     adjustments: Adjustments,
     *,
+    skip_missing: bool = False,
     keep_missing: bool = False,
 ) -> list[Vectors]:
-    """`naming` is the column that names the rows. What is done goes into the last two. The table is not used up."""
+    """`naming` is the column that names the rows. What is done goes into the next two. The table is not used up."""
     preview, columns = selection.preview, selection.positions
     table, source = preview.table, Source(preview)
     source.add(0, columns)

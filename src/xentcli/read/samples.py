@@ -158,7 +158,9 @@ def shift_of_texts(
         np.bincount(codes, size, len(cells.names))
         for codes, size in zip(np.split(cells.codes, [len(texts[0])]), counts)
     )
-    order = np.argsort(np.array(_numbers(cells.names, False), float) if are_numbers else -(own + other), kind="stable")
+    order = np.argsort(
+        np.array(_numbers(cells.names, decimal_comma=False), float) if are_numbers else -(own + other), kind="stable"
+    )
     return Shift(column.name, TextColumn(order, cells.names).tolist(), own[order], other[order])
 
 

@@ -66,16 +66,16 @@ def _working(
     template: str = getattr(form, measure)
     if math.isinf(nats) and densities[0].family == "uniform":
         why = Paragraph("P reaches outside Q's range, where q(x) = 0, so the integral is infinite.")
-        return [facts, Equation([symbol, *view.amounts(nats)], True), why]
+        return [facts, Equation([symbol, *view.amounts(nats)], is_answer=True), why]
     steps = [symbol, template.format(*form.symbols), template.format(*bracketed)]
     if view.unit == NATS:
-        return [facts, Equation(steps), Equation([symbol, *view.amounts(nats)], True)]
+        return [facts, Equation(steps), Equation([symbol, *view.amounts(nats)], is_answer=True)]
     converted = [
         symbol,
         f"{view.number(nats)} / ln {view.unit.base_text}",
         *(each for each in view.amounts(nats) if each != view.amount(nats, NATS)),
     ]
-    return [facts, Equation([*steps, view.amount(nats, NATS)]), Equation(converted, True)]
+    return [facts, Equation([*steps, view.amount(nats, NATS)]), Equation(converted, is_answer=True)]
 
 
 def _new_report(view: View, measure: str, densities: Sequence[Density], names: Sequence[str]) -> Report:

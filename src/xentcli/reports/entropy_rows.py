@@ -90,7 +90,7 @@ def of_rows(dataset: Dataset, view: View) -> Report:
         if sized:
             facts.insert(0, ("H(D|A)", f"{view.amount(mean.value)}, the mean weighted by each row's total"))
         report.parts += [
-            Equation(["Mean H", division(view, plain, dataset), *view.amounts(plain.value)], True),
+            Equation(["Mean H", division(view, plain, dataset), *view.amounts(plain.value)], is_answer=True),
             Facts(facts),
         ]
         for kept, title in zip(rows.extremes(5), ("The most uncertain rows", "The least uncertain rows")):

@@ -138,7 +138,7 @@ def side_by_side(
         steps = ["H(D|A)", "Σ share·H"]
     parts += [
         terms.terms_grid(view, "", titles, columns, entropies, title="Side by side"),
-        Equation(steps + view.amounts(mean.value), True),
+        Equation(steps + view.amounts(mean.value), is_answer=True),
     ]
     highest, lowest = titles[int(entropies.argmax())], titles[int(entropies.argmin())]
     ranking = (

@@ -60,7 +60,8 @@ def _worked(view: View, vectors: list[Vector], temperature: Fraction) -> list[Pa
         )
         parts.append(
             Equation(
-                [f"q({vector.names[top]})", f"1 / {view.number(1 + logits.rest[0])}", view.entry(logits, top)], True
+                [f"q({vector.names[top]})", f"1 / {view.number(1 + logits.rest[0])}", view.entry(logits, top)],
+                is_answer=True,
             )
         )
     first = vectors[0].distribution
@@ -109,7 +110,7 @@ def of_rows(dataset: Dataset, view: View) -> Report:
         headings = (
             [Column(name) for name in classes]
             if len(classes) <= 6
-            else [Column("first", True), Column("q"), Column("second", True), Column("q")]
+            else [Column("first", is_text=True), Column("q"), Column("second", is_text=True), Column("q")]
         )
         body = [[vector.given.title, *cells(vector), view.info(each.value)] for vector, each in zip(vectors, kept)]
         return Grid([Column("", is_text=True), *headings, Column("entropy")], body, title=title)

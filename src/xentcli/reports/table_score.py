@@ -63,10 +63,10 @@ def _parts(table: Scoring) -> list[Part]:
     picks = table.totals[outcomes][0]
     mean_steps = [division(view, mean, dataset), *view.amounts(mean.value)]
     if dataset.conventions.summed:
-        answer = Equation([f"Total {noun} of {counted(table.rows, 'row')}", *view.amounts(mean.sum)], True)
+        answer = Equation([f"Total {noun} of {counted(table.rows, 'row')}", *view.amounts(mean.sum)], is_answer=True)
         facts = [("Mean", " = ".join(mean_steps[:2]))]
     else:
-        answer, facts = Equation([f"Mean {noun}", *mean_steps], True), []
+        answer, facts = Equation([f"Mean {noun}", *mean_steps], is_answer=True), []
     is_small = table.rows <= scores.KEPT_ROWS  # and so its rows are the working, which comes first
     parts: list[Part] = [*([_rows(table)] if is_small else []), answer, Facts(facts + _facts(table))]
     if table.kind is not KL and 0 < mean.value < 700:

@@ -208,7 +208,9 @@ def of_many_rows(dataset: Dataset, view: View) -> Report:
 
     worst, best = rows.extremes(5)
     report.parts += [
-        Equation([f"Best of {rows.rows:,}: {row_name(best[0], dataset)}", *view.amounts(best[0].value)], True),
+        Equation(
+            [f"Best of {rows.rows:,}: {row_name(best[0], dataset)}", *view.amounts(best[0].value)], is_answer=True
+        ),
         ranking(best, "The closest to the truth"),
         ranking(worst, "The furthest"),
         *rows.listed("H(P,Q)"),

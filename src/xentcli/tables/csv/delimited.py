@@ -151,7 +151,7 @@ def _head(stream: Stream) -> Chunk:
     """The first whole lines: enough of them to find the layout, even if they are very long."""
     size = _HEAD_BYTES
     if b"\0" in (start := stream.peek(size)):  # before a search of binary data for its line ends
-        Chunk(start, 1, False).check_text(stream.name)
+        Chunk(start, first_line=1, is_last=False).check_text(stream.name)
     while True:
         data = stream.peek(size)
         ended = len(data) < size

@@ -63,4 +63,4 @@ def find_total_row(chunk: Chunk, dialect: Dialect) -> TotalRow | None:
     column = next((i for i, cell in enumerate(cells[: dialect.width]) if cell and not cell.isdigit()), None)
     if column is None or fold(cells[column]) not in TOTAL_NAMES | _MEAN_NAMES:
         return None
-    return TotalRow(Chunk(chunk.data[:start], chunk.first_line, True), cells, column, cells[column])
+    return TotalRow(Chunk(chunk.data[:start], chunk.first_line, is_last=True), cells, column, cells[column])
