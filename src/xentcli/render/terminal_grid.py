@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import Literal
 
 from rich.bar import Bar
 from rich.box import Box
@@ -84,11 +85,12 @@ class FittedGrid:
             table = Table(box=Box(self.alphabet.fit(_RULES), ascii=True), show_edge=False, pad_edge=False)
             table.padding, table.border_style, table.header_style = (0, 0, 0, self.gap - 1), "quiet", "heading"
             for index in panel:
-                is_left = self.grid.columns[index].is_text or index in bars
-                heading = Text(self._fitted(self.grid.columns[index].name, index))
-                table.add_column(
-                    heading, justify="left" if is_left else "right", min_width=self.widths[index], no_wrap=True
+                side: Literal["left", "right"] = (
+                    "left" if self.grid.columns[index].is_text or index in bars else "right"
                 )
+                heading = Text(self._fitted(self.grid.columns[index].name, index))
+                heading.align(side, self.widths[index])  # which sets the width, as min_width does not in rich 13
+                table.add_column(heading, justify=side, no_wrap=True)
             rows: list[Row] = list(zip(*self.first))
             for number, row in enumerate(rows):
                 style = "marked" if number in self.grid.marked else ""
