@@ -22,6 +22,7 @@ class Formula:
 class Column:
     name: str
     is_text: bool = False  # names go on the left and may be shortened; numbers never are
+    is_kept_whole: bool = False  # for text that is no name, such as a verdict
     min_width: int = 0  # for rows that are streamed, and so cannot be measured first
     bars: Sequence[float] = ()  # from 0 to 1, to draw beside this column's own numbers
     bar_starts: Sequence[float] = ()  # if not at 0

@@ -36,7 +36,7 @@ def test_help_lists_every_option_in_short_groups(xent, name):
         ("--true 1,0 --pred .9,.1", "xent xent --true 1,0"),
         ("id3 weather.csv", "xent gain --tree weather.csv"),
         ("mi", "xent joint"),
-        ("bce --true 1 --pred 0.8", "xent xent --true 1"),
+        ("bce --true 1 --pred 0.8", "xent xent --binary --true 1"),
         ("cross-entropy", "xent xent"),
         ("surprisal 0.5", "xent selfinfo 0.5"),
         ("help", "xent --help"),
@@ -73,3 +73,17 @@ def test_errors_wrap_at_words_on_a_terminal():
     lines = os.read(reading, 4000).decode().splitlines()
     os.close(reading), os.close(terminal)
     assert max(map(len, lines)) <= 40 and "with decimal commas, but a comma separates entries." in " ".join(lines)
+
+
+def test_a_figure_that_only_the_report_has_is_not_suggested_with_q(xent):
+    assert xent.refusal("js .5,.5 .2,.8 -q", code=2).strip().endswith("xent kl .5,.5 .2,.8")
+
+
+@pytest.mark.parametrize("options", ["--true label --pred p", "--label label", "--true label"])
+def test_columns_given_as_values_are_pointed_to_their_options(xent, options):
+    xent.write("rain.csv", "label,p\n1,0.8\n0,0.4\n")
+    assert "--true-col label" in xent.offers(f"xent rain.csv {options}", code=2)[0]
+
+
+def test_typed_tokens_are_offered_only_logs(xent):
+    assert xent.offers("perplexity -1.2 -0.3") == ["--logprobs"]

@@ -69,3 +69,7 @@ def test_each_option_that_a_refusal_offers_works(xent, table):
 
 def test_observed_does_not_guess_at_a_default_header(xent):
     assert "--no-header" in xent.refusal("entropy --observed --col 1", lines("0,1 / 1,0 / 1,1"))
+
+
+def test_zero_has_no_sign(xent):
+    assert xent.value("entropy --observed --col v", "v,k\n0.0,a\n-0.0,a\n") == 0

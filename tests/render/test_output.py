@@ -189,3 +189,25 @@ def test_bad_usage_exits_2(xent, options):
 def test_markdown_formulas_have_no_backslash_that_github_would_drop(xent, command, stdin):
     (formula,) = re.findall(r"(?m)^\$\$.*", xent.text(f"{command} --format markdown", stdin))
     assert not re.search(r"\\[^a-zA-Z]", formula)
+
+
+@pytest.mark.parametrize("width", [40, 80])
+def test_a_threshold_is_whole_and_the_tree_fits(xent, monkeypatch, width):
+    monkeypatch.setenv("COLUMNS", str(width))
+    table = f"{'long_' * 12}name,k,y\n1234.125,u,a\n1234.25,v,a\n1234.5,u,b\n1234.75,v,b\n"
+    lines = xent.text("gain --tree", table).splitlines()
+    assert any(line.startswith("▸") and "≤ 1234.375" in line for line in lines)
+    assert max(map(cell_len, lines)) <= width
+
+
+@pytest.mark.parametrize("width", [24, 40])
+def test_facts_and_answers_fit_a_narrow_terminal(xent, monkeypatch, width):
+    monkeypatch.setenv("COLUMNS", str(width))
+    assert max(map(cell_len, xent.text("xent", PETS).splitlines())) <= width
+
+
+def test_many_models_are_described_together(xent):
+    names = [f"m{number}" for number in range(30)]
+    rows = [f"{y}," + ",".join(str(q + number / 1000) for number in range(30)) for y, q in ((1, 0.8), (0, 0.3))]
+    text = xent.text("compare --true-col y --pred-col m*", "\n".join([",".join(["y", *names]), *rows]))
+    assert "30 models" in text and text.count("the probability of") == 1

@@ -222,3 +222,17 @@ def test_the_tree(xent, option, unit, weighted):
             assert text == names(node["class"], node["class"], counts.max())
             assert text == shows(*sorted(counts, reverse=True))
     assert report.saying("leaves") == shows(sum(best is None for *_, best in walk), 2)
+
+
+def test_a_threshold_has_the_digits_that_part_the_rows(xent):
+    table = "ms,y\n1700000000001,a\n1700000000002,a\n1700000000004,b\n1700000000007,b\n"
+    assert "≤ 1700000000003 → a" in xent.text("gain --numeric ms --tree", table)
+
+
+def test_the_share_of_a_missing_row_grows_no_branch(xent):
+    table = "x,y\n1.5,a\n2.5,a\n3.5,b\n4.5,b\n5.5,b\n6.5,b\n7.5,b\n,a\n"
+    assert "2 leaves and depth 1" in xent.text("gain --tree --skip-missing", table)
+
+
+def test_col_picks_the_features(xent):
+    assert xent.values("gain --col b,c", "a,b,c,y\nu,u,u,x\nu,u,v,x\nv,v,u,z\nv,v,v,z\n") == close([1, 0])

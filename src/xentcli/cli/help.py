@@ -34,8 +34,10 @@ _MEANT = {
     r"jsd?|jensen.*|kld|kl[-_]?div.*|div.*|rel.*": "kl",
     r"huffman|code": "entropy --code",
     r"h|shannon": "entropy",
-    r"b?ce|cce|nll|score|.*cross.*|.*loss": "xent",
+    r"bce|binary.*": "xent --binary",
+    r"ce|cce|nll|score|.*cross.*|.*loss": "xent",
 }
+_ONLY_IN_THE_REPORT = r"jsd?|jensen.*|cond.*|markov|psi|ece|brier|bpb|huffman|code"  # -q prints another figure
 _OPTIONS_MEANT = {
     "--latex": "--format latex",
     "--tex": "--format latex",
@@ -84,4 +86,6 @@ def _by_name(name: str, rest: list[str]) -> list[str] | None:
     meant = next((words for pattern, words in _MEANT.items() if re.fullmatch(pattern, name.lower())), None)
     if meant == "--help":
         return [*rest[:1], meant]
+    if re.fullmatch(_ONLY_IN_THE_REPORT, name.lower()):
+        rest = [word for word in rest if word not in ("-q", "--quiet")]
     return [*meant.split(), *rest] if meant else None

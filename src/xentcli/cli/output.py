@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from xentcli.document import Cells, Report, RowStream
 from xentcli.errors import XentError
@@ -22,13 +23,20 @@ def say(lines: Iterable[str]) -> None:
 
 
 def _wrapped(line: str) -> str:
-    """At words. An indented line is a command to copy, and stays whole."""
+    """At words. An indented line is a command to copy, which stays whole, and its meaning."""
     import textwrap
 
     width = int(os.environ["COLUMNS"]) if os.environ.get("COLUMNS", "").isdecimal() else os.get_terminal_size(2).columns
-    if line.startswith(" ") or width < 20:
+    if len(line) <= width or width < 20:
         return line
-    return textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False)
+    filled = partial(textwrap.fill, width=width, break_long_words=False, break_on_hyphens=False)
+    if not line.startswith(" "):
+        return filled(line)
+    command, mark, meaning = line.rpartition("  # ")
+    if not mark:
+        return line
+    comment = filled(meaning, initial_indent="      # ", subsequent_indent="      # ")
+    return f"{command.rstrip()}\n{comment}".lstrip("\n")
 
 
 class Output:

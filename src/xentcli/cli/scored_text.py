@@ -60,7 +60,11 @@ def _typed(options: Options, *, in_detail: bool) -> ScoredText:
     )
     rows = [row for text in typed_arguments(options.arguments) for row in typed_rows(text, "the input")]
     conventions = Conventions(scale=options.conventions.scale, events=True)
-    losses = np.concatenate([0.0 - row.distribution(conventions).log_p[0] for row in rows])
+    try:
+        losses = np.concatenate([0.0 - row.distribution(conventions).log_p[0] for row in rows])
+    except XentError as error:  # each number is one token's own, so no other scale makes sense
+        error.fixes = [fix for fix in error.fixes if fix.options.keys() == {"logprobs"}]
+        raise
     words = [name for row in rows for name in row.names or ()] if all(row.names for row in rows) else None
     names = [f"list {number}" for number in range(1, len(rows) + 1)]
     return ScoredText(

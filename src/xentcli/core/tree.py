@@ -138,6 +138,14 @@ def _choose(
             branches, branch_count = values, len(feature.categories)
         gain, arms = known_gains(cases, branches, branch_count, feature.skipped_branch)
         wins = (arms > 1) & beats(gain, best_gain)
+        if feature.skipped_branch is not None:
+            wins &= _are_mixed(cases.take(np.flatnonzero(branches != feature.skipped_branch)))
         best[wins], best_gain[wins], best_threshold[wins] = index, gain[wins], thresholds[wins]
         np.copyto(best_branches, branches, where=wins[cases.nodes])
     return best, best_gain, best_threshold, best_branches
+
+
+def _are_mixed(cases: Cases) -> Array:
+    """For each node, whether it has more than one class."""
+    cells, _ = compact(cases.nodes * cases.class_count + cases.classes, cases.node_count * cases.class_count)
+    return np.bincount(cells // cases.class_count, minlength=cases.node_count) > 1

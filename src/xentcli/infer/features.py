@@ -11,7 +11,7 @@ from xentcli.errors import Fix, Hint, UsageError, XentError
 from xentcli.infer.cross_table import read_branch_counts
 from xentcli.infer.inputs import Inputs
 from xentcli.infer.judge import with_tried_advice
-from xentcli.infer.profiles import AMOUNT_NAMES, Profile, Profiles, chosen, described, profiles, without
+from xentcli.infer.profiles import AMOUNT_NAMES, Profile, Profiles, chosen, described, in_order, profiles, without
 from xentcli.read.cross_table import CrossTable
 from xentcli.read.features import FeaturePlan, FeatureReader
 from xentcli.read.options import Options
@@ -30,7 +30,7 @@ def plan_features(options: Options) -> FeaturePlan | CrossTable:
 def _attempt(inputs: Inputs, options: Options) -> tuple[FeaturePlan | CrossTable, float]:
     if options.counts or (options.arguments and not any(map(is_path, options.arguments))):
         return read_branch_counts(inputs, options), 0
-    options.refuse_idle("each row is one example", "normalize", "col")
+    options.refuse_idle("each row is one example", "normalize")
     table = inputs.table(options.arguments or [STDIN], options.files)
 
     def attempt() -> FeaturePlan:
@@ -73,14 +73,15 @@ def _plan(preview: Preview, options: Options) -> FeaturePlan:
         raise XentError(
             problem, "Choose another with --target.", [Fix("take each value as a class", {"categorical": target.name})]
         )
+    picked = chosen(preview, options.col, "--col")
     # In a table of counts a real feature may well have each of its values once.
     left_out = [
         each
         for each in without(free, [target], numeric, categorical)
-        if each.is_id or (not weights and names_the_rows(each))
+        if not picked and (each.is_id or (not weights and names_the_rows(each)))
     ]
     ids = listed([each.name or f"column {each.index + 1}" for each in left_out])
-    if not (features := without(free, [target], left_out)):
+    if not (features := without(in_order(picked) or free, [target], weights, left_out)):
         problem = f"{table.name} has no feature beside the target" + f", once ids are left out ({ids})" * bool(left_out)
         fixes = [Fix("keep that column", {"categorical": each.name}) for each in left_out]
         raise XentError(f"{problem}.", "" if left_out else "Check its delimiter.", fixes)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from xentcli.core.continuous import Densities, Density
-from xentcli.errors import Fix, UsageError, XentError
+from xentcli.errors import Fix, Setting, UsageError, XentError
 from xentcli.infer.inputs import TABLE_OPTIONS, TEXT_OPTIONS, Inputs
 from xentcli.infer.judge import with_tried_advice
 from xentcli.infer.roles import Input, Planner
@@ -18,8 +18,8 @@ from xentcli.read.plan import Plan, Selection
 from xentcli.tables.detect import open_table
 from xentcli.tables.stream import Stream
 from xentcli.tables.table import EmptyFile, Table
-from xentcli.text.lists import NotANumber, join_pieces, split_labels
-from xentcli.text.names import quoted
+from xentcli.text.lists import NotANumber, is_vector, join_pieces, split_labels
+from xentcli.text.names import column_key, quoted
 from xentcli.text.vectors import STDIN, Vectors, density, is_path, refuse_decimal_commas, typed
 
 MAX_MODELS = 10_000
@@ -160,9 +160,31 @@ class _Attempt:
                 return None
         return self.inputs.table(arguments, options.files)
 
+    def _refuse_column_names(self, path: str, options: Options) -> None:
+        """--true and --pred take numbers or files, and are easily taken for --true-col and --pred-col."""
+
+        def is_a_column(word: str | None) -> bool:
+            if not word or word == STDIN or os.path.exists(word) or is_vector(word) or not os.path.isfile(path):
+                return False
+            table = self.inputs.table([path], options.files)
+            return table.has_header and word in table.columns
+
+        changes: dict[str, Setting] = {}
+        if is_a_column(options.true):
+            changes |= {"true": None, "true_col": options.true}
+        if options.label and column_key(options.label) in ("label", "target", "truth") and is_a_column(options.label):
+            changes |= {"label": None, "true_col": options.label}
+        if options.pred and all(map(is_a_column, options.pred)):
+            changes |= {"pred": None, "pred_col": options.pred}
+        if changes:
+            problem = f"--true, --label and --pred take values or files, and not the columns of {path}."
+            raise UsageError(problem, fixes=[Fix("those are its columns", changes)])
+
     def _assigned(self, arguments: list[str], options: Options) -> tuple[str | None, list[str]]:
         """The truth and the predictions, once the arguments and piped input have filled what the options lack."""
         has_truth, preds = options.true is not None or options.label is not None, list(options.pred)
+        if arguments and is_path(arguments[0]) and (has_truth or preds):
+            self._refuse_column_names(arguments[0], options)
         if (
             not has_truth
             and preds

@@ -6,8 +6,9 @@ from xentcli.core.batch import Positions
 from xentcli.read.batches import BatchBuilder
 from xentcli.read.plan import Selection
 from xentcli.read.source import CLUSTERS, GROUPS, WEIGHTS
-from xentcli.text.names import listed
+from xentcli.text.names import counted, listed
 
+_MOST_MODELS = 20  # with a line each
 _SCALE_NOUNS = {
     "probabilities": ("probability", "probabilities"),
     "logits": ("logit", "logits"),
@@ -19,12 +20,7 @@ _SCALE_NOUNS = {
 def roles(builder: BatchBuilder) -> list[tuple[str, str]]:
     """Such as ("Truth", "column label")."""
     plan = builder.plan
-    if plan.truths:
-        found = [("Truth", _truth(builder))]
-        for number, model in enumerate(plan.models):
-            found.append((model.name if len(plan.models) > 1 else "Prediction", _prediction(builder, number)))
-    else:
-        found = [("Read", _vectors(builder))]
+    found = [("Truth", _truth(builder)), *_predictions(builder)] if plan.truths else [("Read", _vectors(builder))]
     for source in builder.streamed:
         for key in (WEIGHTS, GROUPS, CLUSTERS):
             if columns := source.columns.get(key):
@@ -61,16 +57,26 @@ def _truth(builder: BatchBuilder) -> str:
     return f"{where}, as positions from 0" if lineup.classes.by_position else where
 
 
-def _prediction(builder: BatchBuilder, number: int) -> str:
+def _predictions(builder: BatchBuilder) -> list[tuple[str, str]]:
+    models = builder.plan.models
+    readings = [_reading(builder, number) for number in range(len(models))]
+    if len(models) <= _MOST_MODELS:
+        labels = [model.name for model in models] if len(models) > 1 else ["Prediction"]
+        return [(label, f"{_place(builder, model)}: {what}") for label, model, what in zip(labels, models, readings)]
+    alike: dict[str, list[str]] = {}
+    for model, what in zip(models, readings):
+        alike.setdefault(what, []).append(model.name)
+    return [(counted(len(names), "model"), f"{listed(names, 6)}: {what}") for what, names in alike.items()]
+
+
+def _reading(builder: BatchBuilder, number: int) -> str:
     model, places = builder.plan.models[number], builder.lineup.alignment.places[number]
     one, many = _SCALE_NOUNS[builder.plan.conventions.scale]
     names: Sequence[str] = builder.lineup.classes.names
     if model.width == 1:
-        what = f"the {one} of label {names[places[1]]}"
-    elif builder.questions > 1:
-        what = f"{many} of {model.width:,} yes/no questions"
-    elif isinstance(names, Positions) or names == model.class_names:
-        what = f"{many} of {model.width:,} classes"
-    else:
-        what = f"{many} of the classes {listed([names[place] for place in places], 6)}"
-    return f"{_place(builder, model)}: {what}"
+        return f"the {one} of label {names[places[1]]}"
+    if builder.questions > 1:
+        return f"{many} of {model.width:,} yes/no questions"
+    if isinstance(names, Positions) or names == model.class_names:
+        return f"{many} of {model.width:,} classes"
+    return f"{many} of the classes {listed([names[place] for place in places], 6)}"

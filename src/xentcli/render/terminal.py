@@ -117,6 +117,12 @@ class Terminal:
         if not pairs:
             return iter(())
         grid, margin = self._labelled(pairs, gap, style, label_style)
+        if self._room_for([text for _, text in pairs], indent + margin) > self.width:
+            stacked = (
+                (self._paragraph(label, label_style or style), self._paragraph(text, style, INDENT))
+                for label, text in pairs
+            )
+            return chain.from_iterable(chain.from_iterable(stacked))
         return self._drawn(Padding.indent(grid, indent), self._room_for([text for _, text in pairs], indent + margin))
 
     def _labelled(self, pairs: list[tuple[str, str]], gap: int, style: str, label_style: str = "") -> tuple[Table, int]:
@@ -142,6 +148,8 @@ class Terminal:
             ]
             grid, hang = self._labelled(list(zip(labels, steps)), 1, style)
             body, margin = grid if is_short else Group(self._text(name, style), grid), margin + hang
+        if self._room_for(steps, margin) > self.width:  # a frame and a hanging indent leave a number no room
+            return chain(self._paragraph(name, style), *(self._paragraph(f"= {step}", style) for step in steps))
         framed = (
             Panel.fit(body, box.ROUNDED, border_style="frame") if equation.is_answer else Padding.indent(body, INDENT)
         )
@@ -154,9 +162,9 @@ class Terminal:
             for depth, text in indented(chain(first, entries)):
                 yield " " * INDENT * (depth + 1) + self.alphabet.safe(text)
             return
-        path, widest = list[Tree](), 0
+        path, width = list[Tree](), self.text_width
         for depth, text in first:
             label = self._text(text)
             path[depth:] = [path[depth - 1].add(label) if depth else Tree(label, guide_style="quiet")]
-            widest = max(widest, INDENT + 4 * depth + label.cell_len)
-        yield from self._drawn(Padding.indent(path[0], INDENT), widest)
+            width = max(width, self._room_for([text], INDENT + 4 * depth))
+        yield from self._drawn(Padding.indent(path[0], INDENT), width)

@@ -12,10 +12,11 @@ from rich.table import Table
 from rich.text import Text
 
 from xentcli.document import Column, Grid, Row, Streamed
-from xentcli.render.text import Alphabet, shortened
+from xentcli.render.text import Alphabet, figures_at_end, shortened
 
 INDENT = 2
 _NARROWEST_NAME, _WIDEST_NAME, _WIDEST_HEADING = 12, 40, 24
+_SHORTEST_NAME = 8  # before a threshold
 _SHORTEST_BAR = 6
 _MOST_CELLS_DRAWN = 3000  # rich takes a tenth of a millisecond for each
 _RULES = "\n".join(["    ", "    ", " ── ", "    ", " ── ", " ── ", "    ", "    "])
@@ -58,11 +59,19 @@ class FittedGrid:
         return INDENT + sum(self.widths[column] + gap for column in columns) - gap
 
     def _shorten_names(self) -> None:
-        names = [index for index, column in enumerate(self.grid.columns) if column.is_text]
+        floors = {index: self._narrowest(index) for index, column in enumerate(self.grid.columns) if column.is_text}
+        for index, floor in floors.items():
+            self.widths[index] = max(self.widths[index], min(floor, self.cell_widths[index]))
         excess = self._span(range(len(self.widths)), self.gap) - self.width
-        while names and excess > 0 and self.widths[widest := max(names, key=self.widths.__getitem__)] > _NARROWEST_NAME:
-            self.widths[widest] -= 1
+        while excess > 0 and (names := [index for index, floor in floors.items() if self.widths[index] > floor]):
+            self.widths[max(names, key=self.widths.__getitem__)] -= 1
             excess -= 1
+
+    def _narrowest(self, index: int) -> int:
+        if self.grid.columns[index].is_kept_whole:
+            return self.cell_widths[index]
+        figures = (figures_at_end(self.alphabet.safe(cell)) for cell in self.first[index][:_MOST_CELLS_DRAWN])
+        return max(_NARROWEST_NAME, max(map(len, figures), default=0) + _SHORTEST_NAME)
 
     def _panels(self) -> list[list[int]]:
         """The columns in groups that fit, each led by the first. Streamed rows can be written only once."""

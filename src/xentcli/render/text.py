@@ -38,6 +38,8 @@ _SYMBOLS = {
     "′": "'",
 }
 _SYMBOL = re.compile("|".join(_SYMBOLS))
+_FIGURES = re.compile(r" ?(?:(?:≤|<=|>|exactly) [-+.\de]+|\([-+.\de]+, [-+.\de]+\])$")
+_LONGEST_FIGURES = 60
 
 
 def visible(text: str) -> str:
@@ -78,14 +80,20 @@ def batched(items: Iterable[Item], size: int = 10_000) -> Iterator[list[Item]]:
         yield batch
 
 
+def figures_at_end(text: str) -> str:
+    """A threshold or a range, which is not part of the name before it."""
+    found = _FIGURES.search(text[-_LONGEST_FIGURES:])
+    return found[0] if found else ""
+
+
 def shortened(text: str, width: int, dots: str = "…") -> str:
     """Long names often differ only at their end, so that is kept."""
     from rich.cells import cell_len, set_cell_size
 
     if cell_len(text) <= width:
         return text
-    tail = text[-min(4, width // 4) :] if width >= 8 else ""
-    return set_cell_size(text, width - len(dots) - cell_len(tail)).rstrip() + dots + tail
+    tail = figures_at_end(text) or (text[-min(4, width // 4) :] if width >= 8 else "")
+    return set_cell_size(text, max(width - len(dots) - cell_len(tail), 0)).rstrip() + dots + tail
 
 
 def indented(entries: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:

@@ -26,7 +26,8 @@ _MOST_CLASS_COLUMNS = 8
 
 
 def threshold_text(threshold: float) -> str:
-    return f"{threshold:.12g}"
+    """Without the rounding of a midpoint, but with every digit that can tell two rows apart."""
+    return f"{threshold:.{15 if abs(threshold) < 1e14 else 17}g}"
 
 
 def branch_name(categories: Sequence[str] | None, branch: int, threshold: float | None) -> str:

@@ -77,7 +77,7 @@ class Ranking:
             Column("model", is_text=True),
             Column("extra loss"),
             Column("paired 95% interval"),
-            Column("", is_text=True),
+            Column("", is_text=True, is_kept_whole=True),
         ]
         widened = f", allowing for all {math.comb(len(names), 2):,} pairs of models" * (len(names) > 2)
         return [Grid(columns, rows, title=f"Against {names[self.best]}{widened}")] * math.isfinite(

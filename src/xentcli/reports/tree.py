@@ -41,7 +41,10 @@ def add_tree(report: Report, table: DecisionTable, tree: Tree, view: View) -> No
         if "feature" in fields:
             return f"{fields['feature']}?{gap}gain {view.number(fields['gain'])}"
         counts = sorted(fields["counts"].items(), key=lambda pair: -pair[1])
-        listed = ", ".join(f"{name}: {count:.12g}" for name, count in counts[:_MOST_COUNTS])
+        listed = ", ".join(
+            f"{name}: {int(count) if count.is_integer() else view.number(count)}"
+            for name, count in counts[:_MOST_COUNTS]
+        )
         return f"{fields['class']}{gap}({listed}{', …' * (len(counts) > _MOST_COUNTS)})"
 
     def chunks() -> Iterator[list[Any]]:

@@ -102,7 +102,9 @@ def split_rows(text: str) -> list[list[Entry]]:
     if depth:
         raise XentError(f"The brackets in {_short(text)} do not match.", "Put the whole list in quotes.")
     if len(depths) > 1:
-        raise XentError(f"{_short(text)} has something outside its brackets.", "Give just the list: '[0.2, 0.8]'.")
+        has_a_name = re.search(r"[])]=", plain)
+        advice = "Quote a name that has brackets: \"'[UNK]'=1\"." if has_a_name else "Give just the list: '[0.2, 0.8]'."
+        raise XentError(f"{_short(text)} has something outside its brackets.", advice)
     return [row for row in rows if row]
 
 

@@ -57,7 +57,7 @@ def label_key(label: str) -> str:
     """`1`, `1.0` and `TRUE` are one label, as are `cat` and `Cat`."""
     if label.isdigit() and label.isascii():
         return label.lstrip("0") or "0"
-    key = fold(label)
+    key = " ".join(fold(label).split())  # a header's line breaks are spaces
     if _PLAIN_NUMBER.fullmatch(key):
         plain = f"{Decimal(key.replace(',', '.')):f}"
         plain = plain.rstrip("0").rstrip(".") if "." in plain else plain
@@ -69,7 +69,9 @@ def category_key(value: str) -> str:
     """Categories are text, so 1.1 and 1.10 differ, as do 007 and 7. Only whole numbers merge: 1 and 1.0."""
     if not value.isascii():
         return unicodedata.normalize("NFC", value)
-    return whole[1] if value.endswith("0") and (whole := _WHOLE_WITH_DECIMALS.fullmatch(value)) else value
+    if value.endswith("0") and (whole := _WHOLE_WITH_DECIMALS.fullmatch(value)):
+        value = whole[1]
+    return "0" if value == "-0" else value
 
 
 def caseless_category_key(value: str) -> str:
