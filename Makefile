@@ -24,6 +24,7 @@ oldest:
 	.venv/oldest/bin/pytest tests/tables/test_without_pandas.py tests/text tests/render/test_output.py
 
 bench: .venv/.bench
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
 rates: .venv/.bench

@@ -33,7 +33,13 @@ def on_a_terminal(*arguments, **changes):
 
 @pytest.mark.parametrize(
     ("arguments", "absent"),
-    [("--help", "numpy"), ("xent --help", "numpy"), ("entropy 0.5 0.5", "pyarrow"), ("compare 0,1 0.2,0.8", "pyarrow")],
+    [
+        ("--help", "numpy"),
+        ("xent --help", "numpy"),
+        ("entropy 0.5 0.5", "pyarrow"),
+        ("compare 0,1 0.2,0.8", "pyarrow"),
+        ("compare 0,1 0.2,0.8 -q", "numpy.random"),
+    ],
 )
 def test_start_up_imports_only_what_it_needs(arguments, absent):
     done = subprocess.run(

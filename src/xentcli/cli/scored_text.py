@@ -15,7 +15,6 @@ from xentcli.errors import UsageError, XentError
 from xentcli.infer.inputs import TABLE_OPTIONS, TEXT_OPTIONS, Inputs
 from xentcli.infer.profiles import INPUT_IDS
 from xentcli.infer.tokens import gives_probabilities, has_no_labels, holds_tokens, plan_tokens
-from xentcli.infer.two_sided import read_two_sides
 from xentcli.read.dataset import Dataset
 from xentcli.read.options import NONE, Options
 from xentcli.read.sequences import NO_SHIFT, SHIFT
@@ -102,6 +101,8 @@ class _Distributions:
             raise self._unsettled_shift()
 
     def _read(self, **changes: Any) -> Dataset:
+        from xentcli.infer.two_sided import read_two_sides
+
         found = read_two_sides(replace(self.options, **changes), inputs=self.inputs)
         if not isinstance(found, Dataset) or found.plan.labels is None:
             problem = "perplexity needs the token that came at each position."

@@ -12,6 +12,7 @@ from xentcli.core.chance import LEVEL, chi_square_tail
 from xentcli.core.distribution import Weights
 
 _FEWEST_EXPECTED = 5
+_FEW_BINS = 64  # up to here, a comparison for each is quicker than a search
 
 
 class Cuts:
@@ -34,18 +35,21 @@ class Cuts:
 
     def counts(self, values: Array, weights: Array | None = None) -> Array:
         ranges = len(self.edges) + 1
-        if ranges > 64:
-            bins = np.searchsorted(self.edges, values)
-        else:  # a few comparisons are quicker than a search
-            bins = np.zeros(len(values), np.uint8)
-            for edge in self.edges:
-                bins += (values > edge).view(np.uint8)
-            bins = bins.astype(np.intp)
+        if weights is None and ranges + len(self.singles) <= _FEW_BINS:
+            return self._counts_by_comparing(values)
+        bins = np.searchsorted(self.edges, values)
         if len(self.singles):
             rows = np.flatnonzero(np.isin(values, self.singles))
             bins[rows] = ranges + np.searchsorted(self.singles, values[rows])
         bins[np.isnan(values)] = missing = ranges + len(self.singles)
         return np.bincount(bins, weights, missing + 1).astype(float)
+
+    def _counts_by_comparing(self, values: Array) -> Array:
+        at_most = [np.count_nonzero(values <= edge) for edge in (*self.edges, np.inf)]
+        in_ranges = np.diff(at_most, prepend=0)
+        alone = np.array([np.count_nonzero(values == single) for single in self.singles], np.intp)
+        np.subtract.at(in_ranges, np.searchsorted(self.edges, self.singles), alone)
+        return np.array([*in_ranges, *alone, len(values) - at_most[-1]], float)
 
     def names(self) -> list[str]:
         """Of all but the last bin."""

@@ -56,7 +56,7 @@ class _Stretch:
         logs = -np.logaddexp(0, np.column_stack((stated, -stated)))
         self.stated = Explicit(np.exp(logs), logs)
 
-    def honest_outcomes(self, rng: np.random.Generator) -> Array:
+    def honest_outcomes(self, rng: "np.random.Generator") -> Array:  # quoted, or every run would import it
         rows = len(self.weights)
         return rng.random(rows) < np.repeat(self.stated.p[:, 1], np.diff(self.starts, append=rows))
 

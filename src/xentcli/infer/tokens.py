@@ -11,7 +11,6 @@ from xentcli.core.conventions import Conventions
 from xentcli.errors import Fix, XentError
 from xentcli.infer.inputs import Inputs
 from xentcli.infer.judge import Standing, with_tried_advice
-from xentcli.infer.predictions import Known, PredictionSearch
 from xentcli.infer.profiles import INPUT_IDS, Profiles, chosen, described, profiles, selection, without
 from xentcli.infer.sequences import mask_of, mask_path, sequence_ids
 from xentcli.read.options import Options
@@ -87,6 +86,8 @@ def has_no_labels(inputs: Inputs, options: Options) -> bool:
 
 def gives_probabilities(inputs: Inputs, options: Options) -> bool:
     """Anything else that a model gives for each token of its vocabulary is as good as a logit."""
+    from xentcli.infer.predictions import Known, PredictionSearch
+
     last: Sequence[str] = options.pred or options.arguments or (STDIN,)
     if not is_path(last[-1]):
         return all(

@@ -1,6 +1,7 @@
 """What to draw, as plain data. Pictures of tables come from small tallies, never from the rows."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,8 +9,10 @@ from xentcli.core.arrays import Array, largest
 from xentcli.document import Line, Panel
 from xentcli.read.dataset import Dataset
 from xentcli.reports.view import View
-from xentcli.stats.calibration import Bins
 from xentcli.stats.pictures import SPREAD_STEP
+
+if TYPE_CHECKING:
+    from xentcli.stats.calibration import Bins
 
 MOST_BARS = 20
 
@@ -58,7 +61,7 @@ def spread_panel(view: View, tally: Array, what: str, mean: float, noun: str = "
     )
 
 
-def reliability_panel(bins: Bins, subject: str, title: str = "Reliability") -> Panel:
+def reliability_panel(bins: "Bins", subject: str, title: str = "Reliability") -> Panel:
     used, (low, high) = bins.rows > 0, bins.intervals()
     lines = [
         Line("perfectly calibrated", np.array([0, 1]), np.array([0, 1]), "guide"),

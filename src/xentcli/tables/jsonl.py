@@ -126,7 +126,7 @@ def _opening(pieces: Iterator[Chunk]) -> list[Chunk]:
     for chunk in pieces:
         opening.append(chunk)
         lines, size = lines + chunk.line_count, size + len(chunk.data)
-        if lines >= _OBJECTS_FOR_NAMES or 2 * size >= _BYTES_FOR_NAMES:
+        if lines >= _OBJECTS_FOR_NAMES or size >= _BYTES_FOR_NAMES:
             break
     return opening
 

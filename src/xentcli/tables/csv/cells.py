@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xentcli.core.arrays import Array
-from xentcli.tables.csv.chunks import Chunk
+from xentcli.tables.csv.chunks import Chunk, count_bits
 from xentcli.tables.csv.records import WHOLE_LINES, Dialect
 
 _LINE_FEED, _RETURN, _QUOTE, _SPACE, _COMMA = b'\n\r" ,'
@@ -48,22 +48,16 @@ def set_bits(bits: Array) -> Array:
 
 def _of_a_bare_block(chunk: Chunk, dialect: Dialect, inner_bits: Array) -> Fences | None:
     """The usual case, in which each line has the same delimiters and no other mark."""
-    row, rows = (
-        dialect.delimiter.encode() * (dialect.width - 1) + b"\r" * chunk.data.endswith(b"\r\n"),
-        chunk.line_count,
-    )
-    if dialect.delimiter == " " or np.bitwise_count(inner_bits).sum(dtype=np.uint32) != len(row) * rows:
+    row = dialect.delimiter.encode() * (dialect.width - 1) + b"\r" * chunk.data.endswith(b"\r\n")
+    rows = chunk.line_count
+    if dialect.delimiter == " " or count_bits(inner_bits) != len(row) * rows:
         return None
     inner, ends = set_bits(inner_bits), set_bits(chunk.line_feeds)
     if chunk.codes.take(inner).tobytes() != row * rows:
         return None
     positions = np.empty((rows, len(row) + 2), np.int32, order="F" if len(row) < 4 else "C")
-    positions[0, 0], positions[1:, 0], positions[:, 1:-1], positions[:, -1] = (
-        -1,
-        ends[:-1],
-        inner.reshape(rows, -1),
-        ends,
-    )
+    positions[0, 0], positions[1:, 0] = -1, ends[:-1]
+    positions[:, 1:-1], positions[:, -1] = inner.reshape(rows, -1), ends
     if (positions[:, 1] < positions[:, 0]).any() or (positions[:, -2] > ends).any():
         return None
     lines = np.arange(chunk.first_line, chunk.first_line + rows)

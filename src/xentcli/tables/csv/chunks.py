@@ -25,6 +25,11 @@ class BrokenQuote(Exception):
         return XentError(f"{name}, line {self.line} has {fault}.", advice)
 
 
+def count_bits(bits: Array) -> int:
+    words, rest = np.split(bits, [len(bits) & ~7])
+    return int(np.bitwise_count(words.view(np.uint64)).sum() + np.bitwise_count(rest).sum())
+
+
 @dataclass(eq=False)
 class Chunk:
     data: bytes  # ends with a line feed, and has no carriage return without one
@@ -42,7 +47,7 @@ class Chunk:
 
     @lazy
     def line_count(self) -> int:
-        return int(np.bitwise_count(self.line_feeds).sum(dtype=np.uint32))
+        return count_bits(self.line_feeds)
 
     def check_text(self, name: str) -> None:
         # Read as signed, the bytes that need a closer look are those below 1: NUL, and all beyond ASCII.
