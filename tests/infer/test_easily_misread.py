@@ -105,3 +105,29 @@ def test_a_spreadsheet_error_does_not_turn_measurements_into_categories(xent):
 
 def test_joined_files_lose_their_later_headers(xent):
     assert xent.value("gain", "sky,play\nsun,yes\nrain,no\n" * 2) == 1
+
+
+def test_models_in_long_form_are_not_pooled(xent):
+    table = "id,model,y,p\n1,a,1,.9\n2,a,0,.2\n1,b,1,.6\n2,b,0,.5\n"
+    assert xent.offers("compare", table)[0] == "xent xent --by model"
+
+
+def test_drift_knows_each_file_s_mark_for_missing(xent):
+    xent.write("a.csv", "id,plan\n1,pro\n2,\n3,free\n4,pro\n")
+    xent.write("b.csv", "id,plan\n1,pro\n2,NA\n3,free\n4,pro\n")
+    assert xent.value("drift a.csv b.csv") == 0
+    xent.write("b.csv", "id,plan\n1,pro\n2,NA\n3,\n4,pro\n")
+    assert xent.value("drift a.csv b.csv") == pytest.approx(float(mpmath.log(2) / 4))
+
+
+def test_drift_does_not_offer_measurements_as_categories(xent):
+    column = "x\n" + "".join(f"{number / 7}\n" for number in range(200))
+    xent.write("a.csv", column)
+    xent.write("b.csv", f"{column}-\n")
+    assert xent.offers("drift a.csv b.csv") == []
+
+
+def test_one_name_for_both_sides_means_a_file_for_each(xent):
+    xent.write("a.csv", "id,score\n1,1\n2,0\n3,1\n")
+    xent.write("b.csv", "id,score\n1,.9\n2,.2\n3,.6\n")
+    assert xent.value("xent a.csv b.csv --true-col score --pred-col score") == pytest.approx(LOSS)

@@ -7,22 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special
+from small_tables import entropy, lines
 
 FILES = "xent --true a.csv --pred b.csv"
 
 
-def lines(text):
-    return text.replace(" / ", "\n") + "\n"
-
-
 def loss(*probabilities):
     return float(-sum(mpmath.log(p) for p in probabilities) / len(probabilities))
-
-
-def entropy(*weights):
-    return float(
-        -sum(mpmath.mpf(each) / sum(weights) * mpmath.log(mpmath.mpf(each) / sum(weights)) for each in weights)
-    )
 
 
 def stdin_for(xent, table):

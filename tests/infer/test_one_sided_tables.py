@@ -2,10 +2,7 @@
 
 import mpmath
 import pytest
-
-
-def lines(text):
-    return text.replace(" / ", "\n") + "\n"
+from small_tables import lines
 
 
 def entropy(*weights):

@@ -11,7 +11,7 @@ from xentcli.core import measures
 from xentcli.core.batch import Batch
 from xentcli.core.conventions import Conventions
 from xentcli.core.tally import Mean, merged
-from xentcli.errors import UsageError, XentError
+from xentcli.errors import Fix, UsageError, XentError
 from xentcli.infer.inputs import TABLE_OPTIONS, TEXT_OPTIONS, Inputs
 from xentcli.infer.profiles import INPUT_IDS
 from xentcli.infer.tokens import gives_probabilities, has_no_labels, holds_tokens, plan_tokens
@@ -92,6 +92,9 @@ class _Distributions:
     """A distribution for each position, beside the token that came."""
 
     def __init__(self, inputs: Inputs, options: Options) -> None:
+        if options.pad is not None and options.pad.isdecimal():
+            fixes = [Fix("that token is padding", {"pad": None, "ignore_label": options.pad})]
+            raise UsageError("--pad is for a log-probability, and this input has token ids.", fixes=fixes)
         options.refuse_idle("the input has whole distributions", "pad", "col")
         self.inputs, self.options = inputs, replace(options, are_sequences=True)
         if not (options.logits or options.logprobs or gives_probabilities(inputs, self.options)):

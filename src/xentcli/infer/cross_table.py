@@ -9,9 +9,10 @@ import numpy as np
 
 from xentcli.core import rules
 from xentcli.core.arrays import first_true
-from xentcli.core.batch import Adjustments
+from xentcli.core.batch import Adjustments, Positions
 from xentcli.core.conventions import Conventions
 from xentcli.errors import Fix, UsageError, XentError
+from xentcli.infer.count_tables import is_named_count, may_count_the_rows
 from xentcli.infer.inputs import TEXT_OPTIONS, Inputs
 from xentcli.infer.judge import with_tried_advice
 from xentcli.infer.profiles import (
@@ -49,6 +50,7 @@ from xentcli.text.vectors import STDIN, is_path, typed
 
 _BARE_ROW = re.compile(r"[^][ ;()]+,[^][ ;()]+")
 _CORNER = re.compile(r"x|.+[\\/|].+")  # the heading of the rows' names, as in X\Y
+_FEWEST_IN_A_PARENT = 8  # fewer examples than this are often a sum by chance
 
 
 def read_joint(options: Options) -> CrossTable:
@@ -65,7 +67,26 @@ def read_joint(options: Options) -> CrossTable:
 
 def read_branch_counts(inputs: Inputs, options: Options) -> CrossTable:
     options.refuse_idle("each row is one branch's counts", "target", "numeric", "categorical", "weight_col")
-    return _read(inputs, replace(options, counts=True))
+    table = _read(inputs, replace(options, counts=True))
+    if not options.normalize:
+        _refuse_doubtful_branches(table)
+    return table
+
+
+def _refuse_doubtful_branches(table: CrossTable) -> None:
+    joint, names = table.joint, table.names(0)
+    if not table.is_counts and rules.sums_to_one(joint.counts.margin(0), joint.shape[1]).all():
+        fixes = [Fix("the branches are equally large", {"normalize": True})]
+        raise XentError("Each row adds up to 1, so the branches' sizes are not known.", "Give their counts.", fixes)
+    if joint.fractions is None or len(names) < 3 or joint.total < 2 * _FEWEST_IN_A_PARENT:
+        return
+    matrix = joint.matrix()
+    for which, row in (("first", 0), ("last", len(names) - 1)):
+        may_be_a_parent = isinstance(names, Positions) or fold(names[row]) in ("parent", "root")
+        if may_be_a_parent and (2 * matrix[row] == matrix.sum(axis=0)).all():
+            fixes = [Fix("it is a branch like the rest", {"normalize": True})]
+            problem = f"The {which} row is the sum of the others, as their parent would be."
+            raise XentError(problem, "Give only the branches.", fixes)
 
 
 def _read(inputs: Inputs, options: Options) -> CrossTable:
@@ -154,7 +175,7 @@ def _refuse_more_than_two_variables(columns: Profiles, free: Profiles) -> None:
     table, pair, last = columns[0].preview.table, free[:2], free[-1]
     observations = [] if last.is_fraction else [_observations(free[-2:])]
     has_pairs = len(free) == 3 and all(each.could_be_labels and not each.is_distinct for each in pair)
-    if has_pairs and last.is_number and table.has_header and not _naming(columns):
+    if has_pairs and last.is_number and table.has_header:
         weighing = Fix("it gives each pair's weight", {"col": spelled(pair), "weight_col": last.name})
         fixes = [weighing, *observations, Fix("each cell is a count", {"counts": True})]
         raise XentError(f"{described([last])} may weigh the pairs of values beside it.", fixes=fixes)
@@ -169,12 +190,8 @@ def _observations(columns: Profiles) -> Fix:
 
 def _refuse_unsettled_amounts(others: Profiles, options: Options) -> None:
     for column in others[-1:] if options.weight_col is None else ():
-        if column.key in AMOUNT_NAMES and column.is_number:
-            fixes = [
-                Fix("each row stands for that many", {"weight_col": column.name}),
-                Fix("all count alike", {"weight_col": NONE}),
-            ]
-            raise XentError(f"{described([column])} may count the rows.", fixes=fixes)
+        if (column.key in AMOUNT_NAMES and column.is_number) or is_named_count(column):
+            raise may_count_the_rows(column, Fix("all count alike", {"weight_col": NONE}))
 
 
 def _counted(columns: Profiles, options: Options) -> CrossTable:

@@ -4,14 +4,14 @@ from functools import partial
 
 import numpy as np
 
-from xentcli.core.counts import combinations
 from xentcli.core.rules import all_whole
 from xentcli.core.splits import MOST_CATEGORIES
 from xentcli.errors import Fix, Hint, UsageError, XentError
+from xentcli.infer.count_tables import refuse_counted_examples
 from xentcli.infer.cross_table import read_branch_counts
 from xentcli.infer.inputs import Inputs
 from xentcli.infer.judge import with_tried_advice
-from xentcli.infer.profiles import AMOUNT_NAMES, Profile, Profiles, chosen, described, in_order, profiles, without
+from xentcli.infer.profiles import Profile, Profiles, chosen, described, in_order, profiles, without
 from xentcli.read.cross_table import CrossTable
 from xentcli.read.features import FeaturePlan, FeatureReader
 from xentcli.read.options import Options
@@ -20,7 +20,6 @@ from xentcli.text.names import listed, quoted
 from xentcli.text.vectors import STDIN, is_path
 
 MOST_COUNTED_NUMBERS = 100  # a column with more distinct numbers is kept as numbers, not counted by its texts
-_COUNTS = frozenset({"count", "counts", "n", "freq"})
 
 
 def plan_features(options: Options) -> FeaturePlan | CrossTable:
@@ -64,7 +63,9 @@ def _plan(preview: Preview, options: Options) -> FeaturePlan:
         and columns[-1] not in numeric + categorical
         and not (options.target and target is columns[-1])
     ):
-        _refuse_counts(columns, options)
+        refuse_counted_examples(columns, options)
+    if options.target is None:
+        _refuse_an_id_as_target(target, free)
     is_measured = (
         target.is_number and not target.is_whole and len(target.texts) > max(2, min(MOST_CATEGORIES, preview.rows / 2))
     )
@@ -113,41 +114,10 @@ def names_the_rows(column: Profile) -> bool:
     return bool(np.ptp(values) == len(values) - 1) and all_whole(values) and len(np.unique(values)) == len(values)
 
 
-def _refuse_counts(columns: Profiles, options: Options) -> None:
-    """A table of counts looks like a table of examples, and would give a plausible wrong gain."""
-    first, last, rest, rows = columns[0], columns[-1], columns[1:], columns[0].preview.rows
-    for column in columns[:-1] if len(columns) > 2 else ():
-        others = (
-            [each.preview.text_column(each.index) for each in without(columns, [column])]
-            if column.key in _COUNTS
-            else []
-        )
-        if (
-            others
-            and column.is_whole
-            and len(combinations(others)[0][0]) == rows
-            and len(others) < rows
-            and all(len(each.names) < rows for each in others)
-        ):
-            fixes = [
-                Fix("each row stands for that many", {"weight_col": column.name}),
-                Fix("it is a column like any other", {"weight_col": "none"}),
-            ]
-            raise XentError(f"{described([column])} may count the rows.", fixes=fixes)
-    if len(columns) < 3 or not last.is_number or last.span.low < 0:
-        return
-    names_branches = (first.is_text or first.is_whole) and first.is_distinct and not first.is_id
-    may_be_branches = (
-        names_branches and not options.target and all(each.is_number and each.span.low >= 0 for each in rest)
-    )
-    branches = [Fix("each row is one branch's counts of the classes", {"counts": True})] * may_be_branches
-    if last.key in AMOUNT_NAMES:
-        plain = Fix(
-            "it is a column like any other", {"weight_col": "none"} if options.target else {"target": last.name}
-        )
-        fixes = [*branches, Fix("each row stands for that many", {"weight_col": last.name}), plain]
-        raise XentError(f"{described([last])} may count the rows.", fixes=fixes)
-    has_few_classes = 4 * len(last.texts) <= rows or (rows > 3 and all(each.is_certain for each in rest))
-    if branches and not last.is_usual_truth and not has_few_classes:
-        problem = f"{first.preview.table.name} could hold each branch's counts of the classes, or one example a row."
-        raise XentError(problem, fixes=[*branches, Fix("each row is an example", {"target": last.name})])
+def _refuse_an_id_as_target(target: Profile, others: Profiles) -> None:
+    is_serial = target.preview.rows > 4 and all(text[-1:].isdigit() for text in target.texts)
+    if not target.is_usual_truth and (target.is_id or is_serial) and names_the_rows(target):
+        likely = [each for each in reversed(others) if each.could_be_labels and not each.is_distinct]
+        fixes = [Fix("that is the target", {"target": each.name}) for each in likely[:3]]
+        fixes.append(Fix("each row is a class of its own", {"target": target.name}))
+        raise XentError(f"{described([target])} would be the target, but looks like an id.", fixes=fixes)

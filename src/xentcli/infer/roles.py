@@ -7,6 +7,7 @@ from itertools import chain, islice
 from xentcli.core.batch import Adjustments
 from xentcli.errors import Fix, XentError
 from xentcli.infer import layouts, typed
+from xentcli.infer.count_tables import is_named_count
 from xentcli.infer.judge import Standing, leaders
 from xentcli.infer.models import models_in
 from xentcli.infer.pairing import keys_of, unmatched_keys, witnesses_of
@@ -19,6 +20,7 @@ from xentcli.infer.profiles import (
     Profiles,
     add_up_by_row,
     chosen,
+    described,
     free_columns,
     number_columns,
     profiles,
@@ -40,6 +42,8 @@ from xentcli.text.vectors import Vectors
 
 Input = Preview | Vectors
 Labels = list[str]  # given to --label
+
+_MODEL_NAMES = frozenset({"model", "model_name", "model_id", "method", "classifier", "algorithm", "forecaster"})
 
 
 class Planner:
@@ -218,6 +222,8 @@ class Planner:
             options=options, conventions=conventions, models=models, truths=sides, labels=labels, mask=self.mask
         )
         _refuse_idle(plan)
+        if self.several and len(models) == 1 and not (options.by or options.pred_col):
+            _refuse_models_in_rows(without(profiles(models[0].preview), *truths))
         plan = self._with_sequences(plan, truths[0])
         if not (files := [preview for preview in plan.previews if not preview.table.in_memory]):
             return plan
@@ -254,7 +260,7 @@ class Planner:
 
     def _even_weights(self, preview: Preview, used: Profiles) -> list[Selection]:
         spare = without(number_columns(preview, self.options), used) if self.options.weight_col is None else []
-        weights = [each for each in spare if each.key in WEIGHT_NAMES and each.is_number]
+        weights = [each for each in spare if (each.key in WEIGHT_NAMES and each.is_number) or is_named_count(each)]
         if len(spare) == 1 and spare[0].key in ("count", "counts", "freq") and spare[0].is_whole:  # aggregated rows
             weights = spare
         for column in weights:
@@ -279,6 +285,18 @@ def _refuse_logits_on_both_sides(truth: Preview, predictions: Preview) -> None:
             Fix("the truth is those labels", {"true_col": each.name}) for each in profiles(truth) if each.is_usual_truth
         ]
         raise XentError(f"{truth.table.name} holds logits too.", fixes=fixes)
+
+
+def _refuse_models_in_rows(columns: Profiles) -> None:
+    """In long form, one column holds every model's predictions."""
+    for column in columns:
+        if column.key in _MODEL_NAMES and column.could_be_labels and not (column.is_distinct or column.is_constant):
+            fixes = [
+                Fix("score each model's rows", {"by": column.name}, "xent"),
+                Fix("score all the rows as one model", {}, "xent"),
+            ]
+            problem = f"{described([column])} may name a model for each row, but compare pairs the models row by row."
+            raise XentError(problem, "For a verdict, give each model a column or a file of its own.", fixes)
 
 
 def _refuse_idle(plan: Plan) -> None:

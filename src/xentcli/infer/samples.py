@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from xentcli.errors import Fix, Hint, UsageError, XentError
+from xentcli.infer.count_tables import refuse_counted_samples
 from xentcli.infer.features import MOST_COUNTED_NUMBERS, names_the_rows
 from xentcli.infer.inputs import Inputs
 from xentcli.infer.judge import with_tried_advice
@@ -70,6 +71,8 @@ def _settle_headers(inputs: Inputs, tables: list[Table]) -> None:
 
 def _plan(before: Preview, after: Preview, options: Options, bins: int) -> SamplePlan:
     pairs, notes = _matched(before, after, options)
+    if options.numeric is None and options.categorical is None:
+        refuse_counted_samples(before, after, chosen(before, options.col, "--col"))
     numeric = chosen(before, options.numeric, "--numeric")
     categorical = chosen(before, options.categorical, "--categorical")
     if both := [each for each in numeric if each in categorical]:
@@ -96,7 +99,12 @@ def _plan(before: Preview, after: Preview, options: Options, bins: int) -> Sampl
             and before.rows > MOST_COUNTED_NUMBERS
             and len(set(map(category_key, own.texts))) > MOST_COUNTED_NUMBERS
         )
-        column = SharedColumn(own.name, (own.index, other.index), is_measured=has_many or own in numeric)
+        column = SharedColumn(
+            own.name,
+            (own.index, other.index),
+            is_measured=has_many or own in numeric,
+            has_fractions=has_many and not own.is_whole,
+        )
         if own not in left_out:
             columns.append(replace(column, is_measured=False, is_categorical=True) if own in categorical else column)
     return SamplePlan((before, after), columns, bins, options.skip_missing, notes)

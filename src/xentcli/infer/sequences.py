@@ -1,6 +1,7 @@
 """What names the sequences of a table, which positions are masked, and whether the labels are shifted."""
 
 import os
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,6 +29,8 @@ from xentcli.text.names import is_named_id, listed, quoted
 _SEQUENCE_NAMES = frozenset(
     {"sequence", "seq", "doc", "document", "sentence", "sample", "example", "item", "story", "name"}
 )
+_NEVER_ASKED_ABOUT = frozenset({ATTENTION_MASK, "special_tokens_mask"})
+_LENGTH = re.compile(r"(?:\w+_)?(?:len|length)s?|(?:n|num)_?tokens|token_counts?")
 _NOT_SEQUENCES = frozenset({"token", "tok", "input", "label", "target", "word", "position", "pos", "vocab", "pred"})
 
 
@@ -44,8 +47,8 @@ def mask_of(
     if options.mask == NONE:
         return None
     for preview in previews if by_labels and options.mask is None else ():
-        if LABELS in preview.keys and _marks_any(labels := Selection(preview, [preview.keys.index(LABELS)])):
-            return labels
+        if labels := [each for each in profiles(preview) if _marks_positions(each)]:
+            return selection(labels[:1])
     for preview in previews:
         if options.mask is None and ATTENTION_MASK in preview.keys:
             return Selection(preview, [preview.keys.index(ATTENTION_MASK)])
@@ -57,14 +60,43 @@ def mask_of(
     return None
 
 
-def _marks_any(labels: Selection) -> bool:
-    preview, (column,) = labels.preview, labels.positions
+def refuse_unsettled_mask(previews: Sequence[Preview], options: Options, usual: Selection | None) -> None:
+    """Any mask but the `usual` one may or may not say what is scored, and lengths do not say where padding is."""
+    if options.mask is not None or options.pad is not None:
+        return
+    given = {options.true_col, options.col, options.weights, *options.pred_col}
+    columns = [each for preview in previews for each in profiles(preview) if each.name not in given]
+    masks = [each for each in columns if each.says({"mask", "masks"}) and each.key not in _NEVER_ASKED_ABOUT]
+    no_mask = Fix("score every position", {"mask": NONE})
+    if masks := [each for each in masks if (each.is_certain or each.is_list) and _has_value(each, 0)]:
+        fixes = [Fix("score only where that is 1", {"mask": each.name}) for each in masks]
+        names = usual.preview.names(usual.positions) if usual else []
+        fixes += [Fix("leave out only what that marks", {"mask": name}) for name in names] or [no_mask]
+        raise XentError(f"{described(masks[:1])} may say which positions are scored.", fixes=fixes)
+    if usual or options.ignore_label or any(map(_marks_positions, columns)):
+        return
+    for column in columns:
+        if column.preview.table.holds_arrays and is_length(column) and column.span.low < column.span.high:
+            problem = f"{described([column])} varies, so the sequences may be padded."
+            raise XentError(problem, "Save an attention_mask beside them, with 0 at the padding.", [no_mask])
 
-    def marks_none(block: Block) -> Array:
-        values = block.lists(column)[0] if preview.kinds[column] == "list" else preview.numbers_in(block, [column])
-        return np.full(block.rows, not (values == int(NO_LABEL)).any())
 
-    return preview.kinds[column] != "text" and not preview.always("no label is -100", marks_none)
+def is_length(column: Profile) -> bool:
+    return bool(_LENGTH.fullmatch(column.key)) and column.is_whole
+
+
+def _marks_positions(column: Profile) -> bool:
+    return column.key == LABELS and _has_value(column, int(NO_LABEL))
+
+
+def _has_value(column: Profile, value: int) -> bool:
+    preview = column.preview
+
+    def lacks_it(block: Block) -> Array:
+        values = block.lists(column.index)[0] if column.is_list else preview.numbers_in(block, [column.index])
+        return np.full(block.rows, not (values == value).any())
+
+    return not column.is_text and not preview.always(("lacks", column, value), lacks_it)
 
 
 def mask_path(previews: Sequence[Preview], options: Options) -> str | None:

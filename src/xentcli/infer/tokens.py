@@ -11,8 +11,8 @@ from xentcli.core.conventions import Conventions
 from xentcli.errors import Fix, XentError
 from xentcli.infer.inputs import Inputs
 from xentcli.infer.judge import Standing, with_tried_advice
-from xentcli.infer.profiles import INPUT_IDS, Profiles, chosen, described, profiles, selection, without
-from xentcli.infer.sequences import mask_of, mask_path, sequence_ids
+from xentcli.infer.profiles import INPUT_IDS, Profile, Profiles, chosen, described, profiles, selection, without
+from xentcli.infer.sequences import is_length, mask_of, mask_path, refuse_unsettled_mask, sequence_ids
 from xentcli.read.options import Options
 from xentcli.read.padding import pad_value, pads_on_the_left
 from xentcli.read.plan import Selection
@@ -131,7 +131,9 @@ def _attempt(inputs: Inputs, paths: Sequence[str], options: Options) -> tuple[To
             preview = Preview(table)
         path = mask_path([preview], options)
         mask_file = inputs.preview(inputs.table([path], options.files)) if path else None
-        plan = _plan(preview, options, mask_of([preview], options, mask_file, by_labels=True))
+        mask = mask_of([preview], options, mask_file, by_labels=True)
+        refuse_unsettled_mask([preview], options, mask)
+        plan = _plan(preview, options, mask)
         TokenReader(plan, with_words=False).rehearse()
         return plan
 
@@ -149,6 +151,8 @@ def _plan(preview: Preview, options: Options, mask: Selection | None) -> TokenPl
     pad = pad_value(options.pad)
     words = next(iter(_named(preview, _WORD_NAMES)), None)
     has_a_row_each = not selection(logs).is_one_column
+    if not (has_a_row_each or words or options.col or options.pred_col):
+        _refuse_totals(logs[0])
     ids = sequence_ids(preview, [*logs, *filter(None, [words])], options, has_a_row_each=has_a_row_each)
     if has_a_row_each and not ids and len(logs) > 1:
         ids = [each for each in profiles(preview) if each.is_text][:1]
@@ -166,6 +170,13 @@ def _plan(preview: Preview, options: Options, mask: Selection | None) -> TokenPl
         merges_ids=options.cluster is not None,
         mask=mask,
     )
+
+
+def _refuse_totals(logs: Profile) -> None:
+    if lengths := [each for each in profiles(logs.preview) if is_length(each) and each.span.high > 1]:
+        problem = f"{described([logs])} may be for whole sequences, since {lengths[0].name} stands beside it."
+        advice = "Save each token's. From each sequence's sum, the perplexity is exp(−Σ sums / Σ lengths)."
+        raise XentError(problem, advice, [Fix("each row is one token", {"col": logs.name})])
 
 
 def _logs(preview: Preview, options: Options, mask: Selection | None) -> Profiles:

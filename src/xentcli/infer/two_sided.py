@@ -11,7 +11,7 @@ from xentcli.errors import Fix, Setting, UsageError, XentError
 from xentcli.infer.inputs import TABLE_OPTIONS, TEXT_OPTIONS, Inputs
 from xentcli.infer.judge import with_tried_advice
 from xentcli.infer.roles import Input, Planner
-from xentcli.infer.sequences import mask_of, mask_path
+from xentcli.infer.sequences import mask_of, mask_path, refuse_unsettled_mask
 from xentcli.read.dataset import Dataset
 from xentcli.read.options import Options
 from xentcli.read.plan import Plan, Selection
@@ -112,7 +112,11 @@ class _Attempt:
     def _mask(self, tables: list[Table], options: Options) -> Selection | None:
         previews = list(map(self.inputs.preview, tables))
         if (path := mask_path(previews, options)) is None:
-            return mask_of(previews, options, None, by_labels=options.true_logits)
+            mask = mask_of(previews, options, None, by_labels=options.true_logits)
+            has_positions = options.are_sequences or options.true_logits or options.shift
+            if has_positions or any(table.sequence_length for table in tables):
+                refuse_unsettled_mask(previews, options, mask)
+            return mask
         (table := self.inputs.table([path], options.files)).fit_to(tables[-1])
         return mask_of(previews, options, self.inputs.preview(table), by_labels=False)
 
@@ -152,6 +156,7 @@ class _Attempt:
         if len(arguments) == 2:  # unless the first holds a model, they are the truth and the prediction
             first, second = (self.inputs.table([path], options.files) for path in arguments)
             are_two_models = options.true_logits or (self.divergence and first.holds_arrays)
+            are_two_models |= options.true_col in options.pred_col  # one column cannot be both in one table
             if (
                 are_two_models
                 or sorted(first.columns) != sorted(second.columns)

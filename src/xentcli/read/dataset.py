@@ -114,7 +114,7 @@ class Dataset:
 
     def _jobs_of(self, steps: Iterable[list[Frame]]) -> Iterable[Job]:
         frames: Iterable[Frames] = (dict(zip(self.builder.streamed, each)) for each in steps)
-        return (each.copy for each in (shifted(frames) if self.plan.shift else frames))
+        return (each.copy for each in (shifted(frames, self.plan.mask) if self.plan.shift else frames))
 
     def _jobs(self, *, again: bool) -> Iterable[Job]:
         sources = self.builder.streamed
@@ -174,8 +174,8 @@ class Dataset:
             yield FitsUnshifted([plan.models[0].described(), plan.truths[0].described()])
         is_unmasked = not plan.mask and options.mask is None and options.ignore_label == NO_LABEL
         is_one_batch = self.table.sequence_length and not self.table.has_parts
-        if is_unmasked and plan.shift and is_one_batch and count >= HasNoPadding.SMALLEST_VOCABULARY:
-            yield HasNoPadding(self.builder.streamed[0])
+        if is_unmasked and plan.shift and is_one_batch:
+            yield HasNoPadding(self.builder.streamed[0], count)
 
     def _checks_of_order(self) -> Iterator[Check]:
         plan, classes, model = self.plan, self.builder.lineup.classes, self.plan.models[0]

@@ -76,14 +76,14 @@ def _categories(name: str, cells: TextColumn, cases: Cases, *, among_numbers: bo
     return Feature(name, merged.codes, merged.names, cases)
 
 
-def read_measurements(table: Table, column: int, as_categories: Fix, block: Block) -> TextColumn:
+def read_measurements(table: Table, column: int, fixes: list[Fix], block: Block) -> TextColumn:
     values = block.numbers([column], strict=False)[:, 0]
     gaps = np.flatnonzero(np.isnan(values))
     texts = block.names(column)[gaps].tolist() if len(gaps) else []
     if words := {text for text in set(texts) if not is_unknown(text, among_numbers=True)}:
         row, text = next(each for each in zip(gaps.tolist(), texts) if each[1] in words)
         problem = f"{table.place(block.lines[row], column)} is {quoted(text)}, not a number."
-        raise XentError(problem, "Mend that cell.", [as_categories])
+        raise XentError(problem, "Mend that cell; an empty one is missing.", fixes)
     # Carried as codes so that a missing measurement is kept, where a missing weight is not.
     return TextColumn(values.astype(float, copy=False), ())
 
@@ -113,7 +113,9 @@ class FeatureReader:
         for column in plan.features:
             if column in plan.measured:
                 self.source.add(
-                    column, [column], partial(read_measurements, self.source.table, column, plan.as_categories(column))
+                    column,
+                    [column],
+                    partial(read_measurements, self.source.table, column, [plan.as_categories(column)]),
                 )
             else:
                 self.source.add_texts(column, column)

@@ -20,7 +20,7 @@ from xentcli.read.observations import MISSING_NAME
 from xentcli.read.source import Frame, Source
 from xentcli.tables.preview import Preview
 from xentcli.text.names import category_key, id_key, label_key, quoted
-from xentcli.text.numbers import cell_number
+from xentcli.text.numbers import cell_number, is_missing
 
 _VALUES_AT_A_TIME = 1 << 16  # which fit in the cache
 
@@ -31,10 +31,11 @@ class SharedColumn:
     places: tuple[int, int]  # in each sample
     is_measured: bool = False  # read as numbers. Any other is counted by its texts, and may yet prove a measurement
     is_categorical: bool = False
+    has_fractions: bool = False
 
     @property
-    def as_categories(self) -> Fix:
-        return Fix("take each value as a category", {"categorical": self.name})
+    def as_categories(self) -> list[Fix]:
+        return [] if self.has_fractions else [Fix("take each value as a category", {"categorical": self.name})]
 
 
 @dataclass(frozen=True)
@@ -144,13 +145,14 @@ def shift_of_texts(
                 f"Column {quoted(column.name)} holds measurements, but also "
                 f"{quoted((texts[0] + texts[1])[both.index(None)])}."
             )
-            raise XentError(problem, "Mend that cell; an empty one is missing.", [column.as_categories])
+            raise XentError(problem, "Mend that cell; an empty one is missing.", column.as_categories)
         known = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
         cuts = Cuts(values[known], counts[0][known], bins)
         return _of_ranges(
             column.name, cuts, *(cuts.counts(np.array(own, float), size) for own, size in zip(numbers, counts))
         )
-    names = [MISSING_NAME if is_unknown(text, among_numbers=are_numbers) else text for text in texts[0] + texts[1]]
+    na_is_missing = are_numbers or _spell_missing_differently(*texts)
+    names = [MISSING_NAME if is_unknown(text, among_numbers=na_is_missing) else text for text in texts[0] + texts[1]]
     are_booleans = len(names) <= 12 and set(map(label_key, names)) <= {"0", "1", MISSING_NAME}
     # Each format has its own way to write a date, and true and false.
     cells = TextColumn.of(names).merged(label_key if are_booleans else lambda name: category_key(id_key(name)))
@@ -162,6 +164,12 @@ def shift_of_texts(
         np.array(_numbers(cells.names, decimal_comma=False), float) if are_numbers else -(own + other), kind="stable"
     )
     return Shift(column.name, TextColumn(order, cells.names).tolist(), own[order], other[order])
+
+
+def _spell_missing_differently(before: Sequence[str], after: Sequence[str]) -> bool:
+    """As pandas leaves a cell empty where R writes NA."""
+    own, other = (set(filter(is_missing, texts)) for texts in (before, after))
+    return bool(own and other) and own.isdisjoint(other)
 
 
 def _numbers(texts: Sequence[str], decimal_comma: bool) -> list[float | None]:

@@ -1,12 +1,13 @@
 """Rows that are the positions of sequences: their masks, and the shift that sets each against the next one's label."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 
 import numpy as np
 
-from xentcli.core.arrays import Array
+from xentcli.core.arrays import Array, run_starts
 from xentcli.core.batch import Batch, TextColumn
 from xentcli.errors import BadValue, Fix, XentError, located
 from xentcli.read.checks import Check, Frames
@@ -19,6 +20,7 @@ LABELS, NO_LABEL = "labels", "-100"  # as PyTorch marks a position that is not s
 SHIFT = Fix("each position predicts the next label, as in a causal language model", {"shift": True})
 NO_SHIFT = Fix("each position predicts its own label", {"shift": False}, overrules=True)
 _HEAVIEST_LOSS = 100
+_MASK_OF_THE_LOSS = re.compile(r"labels|(?:loss|labels?|target|completion|response|assistant)_masks?")
 
 
 def sequence_names(table: Table, block: Block) -> TextColumn:
@@ -48,8 +50,12 @@ def add_mask(source: Source, key: str, mask: Selection) -> None:
     source.add(key, mask.positions, is_masked)
 
 
-def shifted(steps: Iterable[Frames]) -> Iterator[Frames]:
-    """Each row takes the next one's truth, and is masked if either is. A sequence's last has no truth."""
+def shifted(steps: Iterable[Frames], mask: Selection | None) -> Iterator[Frames]:
+    """Each row takes the next one's truth, and is masked if either is. A sequence's last has no truth.
+
+    A mask of the loss speaks only of the labels: the last token of a prompt still predicts the first of its answer.
+    """
+    masks_labels = mask is not None and bool(_MASK_OF_THE_LOSS.fullmatch(mask.preview.keys[mask.positions[0]]))
     for frames, following in pairwise(chain(steps, [None])):
         assert frames is not None
         moved = {source: Frame(frame.lines, dict(frame.data)) for source, frame in frames.items()}
@@ -57,7 +63,7 @@ def shifted(steps: Iterable[Frames]) -> Iterator[Frames]:
             for key in frame.data.keys() & {TRUTH, IGNORED_LABEL, MASKED}:
                 own = frame.array(key)
                 ahead = np.concatenate((own[1:], following[source].array(key)[:1] if following else own[-1:]))
-                frame.data[key] = own | ahead if key == MASKED else ahead
+                frame.data[key] = own | ahead if key == MASKED and not masks_labels else ahead
         source = next((source for source, frame in frames.items() if CLUSTERS in frame.data), next(iter(frames)))
         moved[source].data[SEQUENCE_ENDS] = _ends(source, frames[source], following[source] if following else None)
         yield moved
@@ -108,18 +114,18 @@ class FitsUnshifted(Check):
 
 
 class HasNoPadding(Check):
-    """A real text hardly ever ends with one token three times."""
+    """A real text hardly ever starts or ends with a run of one token that chance gives once in a million times."""
 
-    SMALLEST_VOCABULARY = 1000
-
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, vocabulary: int) -> None:
         self.source = source
+        self.repeats = max(2, math.ceil(6 / math.log10(max(vocabulary, 2))))
 
     def see(self, frames: Frames, batch: Batch) -> None:
         length, labels, lines = self.source.table.sequence_length, batch.truth.mode, frames[self.source].lines
-        is_third = (labels[2:] == labels[1:-1]) & (labels[2:] == labels[:-2]) & (lines[2:] - lines[:-2] == 2)
-        positions = (lines[2:] - 1) % length
-        if len(rows := np.flatnonzero(is_third & ((positions == 2) | (positions >= length - 2)))):
+        starts = run_starts(labels + (lines - 1) // length * batch.truth.classes)
+        ends = np.append(starts[1:], len(labels)) - 1
+        is_at_an_end = ((lines[starts] - 1) % length == 0) | ((lines[ends] - 1) % length >= length - 2)
+        if len(rows := starts[is_at_an_end & (ends - starts >= self.repeats)]):
             token = str(labels[rows[0]])
             problem = (
                 f"{self.source.table.place(lines[rows[0]])} is in a run of the token {token}, which may be padding."

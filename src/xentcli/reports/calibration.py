@@ -23,6 +23,7 @@ from xentcli.stats.one_pass import gather
 from xentcli.text.names import counted, listed
 
 _SLIGHT = 0.005  # a saving below this share of the loss is not worth a change
+_NOTABLE = 0.05  # and one above this share is no reason to keep the probabilities, even if it may be noise
 _MOST_CLASSES_NAMED = 3
 
 
@@ -81,7 +82,10 @@ def of_table(dataset: Dataset, view: View, command: str) -> Report:
             "so the temperature is fitted on the rest."
         )
         report.notes.append(Hint("To count them too, add --clip 1e-6."))
-    report.notes += ["Every rate and loss is weighted."] * dataset.weighted
+    if dataset.weighted:
+        report.notes.append(
+            "Every rate and loss is weighted, but chance is judged on the rows: a weight is not a count of repeats."
+        )
     if view.format == "csv":
         _write_mended(rows, dataset, view, temperature)
         report.notes.append(f"The probabilities are at temperature {temperature:.10g}.")
@@ -287,6 +291,10 @@ def _next_steps(found: _Findings, *, has_bias: bool) -> list[str]:
         steps.append("Some bins stay off at any temperature: isotonic regression on held-out rows would mend more.")
     if is_worth_it:
         steps.append("Apply the temperature.")
+    elif found.saving > _NOTABLE * found.loss.finite_mean:
+        steps.append("The saving would be worth having, but these rows are too few to tell it from noise. Fit on more.")
+        if found.dataset.weighted:
+            steps.append("If the weights are counts, give the rows that were counted.")
     else:
         reason = (
             "would save too little to matter" if found.is_off_in_sureness else "may only fit the noise of these rows"

@@ -85,12 +85,13 @@ def _p_value(value: float) -> str:
 def _ranking(view: View, shifts: list[Shift], flags: list[bool]) -> Grid:
     values = np.array([each.jensen_shannon for each in shifts])
     shown, rest = terms.leading(view, values, ranked=True)
+    whole = 10 * values.max()  # so that all have fixed decimals if the largest has
     rows = [
         [
             shift.name,
-            view.part(view.unit.of(shift.jensen_shannon), view.unit.of(values.max())),
-            view.part(view.unit.of(shift.kl_divergence), view.unit.of(values.max())),
-            view.part(float(shift.psi_terms.sum()), values.max()),
+            view.part(view.unit.of(shift.jensen_shannon), view.unit.of(whole)),
+            view.part(view.unit.of(shift.kl_divergence), view.unit.of(whole)),
+            view.part(float(shift.psi_terms.sum()), whole),
             _p_value(shift.p_value),
             "drifted" if flags[i] else "",
         ]
