@@ -131,3 +131,10 @@ def test_one_name_for_both_sides_means_a_file_for_each(xent):
     xent.write("a.csv", "id,score\n1,1\n2,0\n3,1\n")
     xent.write("b.csv", "id,score\n1,.9\n2,.2\n3,.6\n")
     assert xent.value("xent a.csv b.csv --true-col score --pred-col score") == pytest.approx(LOSS)
+
+
+def test_a_flag_does_not_displace_labels_that_both_files_hold(xent):
+    xent.write("a.csv", "augmented,kind\n1,0\n0,1\n0,2\n")
+    xent.write("b.csv", "kind,0,1,2\n0,.9,.05,.05\n1,.1,.8,.1\n2,.3,.1,.6\n")
+    assert "--true-col kind" in xent.offers("xent --true a.csv --pred b.csv")
+    assert xent.value("xent --true a.csv --pred b.csv --true-col kind") == pytest.approx(LOSS)

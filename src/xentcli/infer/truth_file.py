@@ -72,8 +72,9 @@ class TruthFileSearch(TruthSearch):
         own = [each for each in columns if not (each.key and each.key in self.predictions.keys)] or columns
         own = namesakes if len(namesakes) == 1 else [each for each in own if not each.is_bookkeeping] or own
         fitting = columns if len(columns) == 1 else self._fitting(own)
-        if not any(self.labelling(each).names_the_classes for each in fitting):
-            fitting += self._fitting(without(columns, own))
+        # A column that both files hold is a rival only if it has more of the classes.
+        most = max((len(each.texts) for each in fitting if self.labelling(each).names_the_classes), default=0)
+        fitting += self._fitting([each for each in without(columns, own) if len(each.texts) > most])
         if len(self.numbers) == len(self.theirs) > 1 and (not fitting or self.options.normalize or self.options.binary):
             return [truth_candidate(self.numbers, Standing.PLAUSIBLE)]
         return [truth_candidate([each], Standing.PLAUSIBLE) for each in fitting or (own if len(own) == 1 else [])]
