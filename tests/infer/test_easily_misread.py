@@ -138,3 +138,9 @@ def test_a_flag_does_not_displace_labels_that_both_files_hold(xent):
     xent.write("b.csv", "kind,0,1,2\n0,.9,.05,.05\n1,.1,.8,.1\n2,.3,.1,.6\n")
     assert "--true-col kind" in xent.offers("xent --true a.csv --pred b.csv")
     assert xent.value("xent --true a.csv --pred b.csv --true-col kind") == pytest.approx(LOSS)
+
+
+def test_a_flag_that_both_files_hold_is_no_class(xent):
+    xent.write("a.csv", "smoker,target\n1,1\n0,0\n0,1\n")
+    xent.write("b.csv", "proba,smoker,target\n.9,1,1\n.2,0,0\n.6,0,1\n")
+    assert xent.value("xent --true a.csv --pred b.csv") == pytest.approx(LOSS)

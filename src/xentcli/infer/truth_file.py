@@ -47,6 +47,8 @@ class TruthFileSearch(TruthSearch):
             leaders(PredictionSearch(self.predictions, self.options, known).candidates()) if self.numbers[1:] else []
         )
         names = (leading and selection(leading[0].choice).class_names) or ()
+        if names and not self.options.binary and _are_flags_beside_one_probability(leading[0].choice):
+            return []
         keys = set(map(loose_key, names and spelled_as_labels(names, known.labels)))
         shared = [each for each in self.numbers if loose_key(each.name) in keys]
         if names and self.numbers and find_by_name([each.name for each in self.numbers], names):
@@ -81,3 +83,10 @@ class TruthFileSearch(TruthSearch):
 
     def _fitting(self, columns: Profiles) -> Profiles:
         return [each for each in columns[:60] if each.could_be_labels and self.labelling(each).fits]
+
+
+def _are_flags_beside_one_probability(columns: Profiles) -> bool:
+    """Flags and labels that were copied into the predictions' file are no classes."""
+    probabilities = [each for each in columns if not each.is_certain]
+    has_flags = len(probabilities) < len(columns)
+    return has_flags and len(probabilities) < 2 and not add_up_by_row(columns, 1.0)
