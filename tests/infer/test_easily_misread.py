@@ -144,3 +144,11 @@ def test_a_flag_that_both_files_hold_is_no_class(xent):
     xent.write("a.csv", "smoker,target\n1,1\n0,0\n0,1\n")
     xent.write("b.csv", "proba,smoker,target\n.9,1,1\n.2,0,0\n.6,0,1\n")
     assert xent.value("xent --true a.csv --pred b.csv") == pytest.approx(LOSS)
+
+
+def test_labels_that_both_files_hold_are_not_passed_over(xent):
+    xent.write("b.csv", "id,default,p\n1,yes,.9\n2,no,.2\n3,yes,.6\n")
+    xent.write("a.csv", "id,default,kfold\n1,yes,0\n2,no,1\n3,yes,1\n")
+    assert xent.value("xent --true a.csv --pred b.csv") == pytest.approx(LOSS)
+    xent.write("a.csv", "id,default,weekend\n1,yes,0\n2,no,1\n3,yes,1\n")
+    assert "--true-col default" in xent.offers("xent --true a.csv --pred b.csv")

@@ -72,11 +72,12 @@ class TruthFileSearch(TruthSearch):
     def _unnamed(self, columns: Profiles) -> list[Truth]:
         namesakes = self._named_as_their_probability(columns)
         own = [each for each in columns if not (each.key and each.key in self.predictions.keys)] or columns
-        own = namesakes if len(namesakes) == 1 else [each for each in own if not each.is_bookkeeping] or own
+        plain = [each for each in columns if not each.is_bookkeeping] or columns
+        own = namesakes if len(namesakes) == 1 else [each for each in own if each in plain] or plain
         fitting = columns if len(columns) == 1 else self._fitting(own)
-        # A column that both files hold is a rival only if it has more of the classes.
-        most = max((len(each.texts) for each in fitting if self.labelling(each).names_the_classes), default=0)
-        fitting += self._fitting([each for each in without(columns, own) if len(each.texts) > most])
+        # A column that both files hold may be a feature, but the labels are often saved with the predictions too.
+        if len(namesakes) != 1 or not fitting:
+            fitting = fitting + self._fitting(without(plain, own))
         if len(self.numbers) == len(self.theirs) > 1 and (not fitting or self.options.normalize or self.options.binary):
             return [truth_candidate(self.numbers, Standing.PLAUSIBLE)]
         return [truth_candidate([each], Standing.PLAUSIBLE) for each in fitting or (own if len(own) == 1 else [])]
