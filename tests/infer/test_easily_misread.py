@@ -152,3 +152,16 @@ def test_labels_that_both_files_hold_are_not_passed_over(xent):
     assert xent.value("xent --true a.csv --pred b.csv") == pytest.approx(LOSS)
     xent.write("a.csv", "id,default,weekend\n1,yes,0\n2,no,1\n3,yes,1\n")
     assert "--true-col default" in xent.offers("xent --true a.csv --pred b.csv")
+
+
+def test_two_questions_beside_one_probability(xent):
+    refusal = xent.refusal("xent --true-col a,b --pred-col p --binary", "a,b,p\n1,0,.9\n0,1,.2\n")
+    assert "Each entry is one yes/no question" in refusal
+
+
+def test_f1_among_codes_is_a_class_though_it_has_no_rows(xent):
+    names = [f"{letter}{number}" for letter in "BCDEF" for number in range(1, 6)]
+    shares = {"F1": 0.01, "B1": 0.3}
+    row = ",".join(str(shares.get(name, 0.03)) for name in names)
+    report = xent.text("xent", f"label,{','.join(names)}\nB1,{row}\nB2,{row}\n")
+    assert "25 classes" in " ".join(report.split())

@@ -49,6 +49,7 @@ AMOUNT_NAMES = COUNT_NAMES | {
 }
 INPUT_IDS, ATTENTION_MASK = "input_ids", "attention_mask"
 _FEATURE = re.compile(r"[xf]_?\d*|x_.+|(?:feat|features?|emb|embeddings?)(?:_.+|\d*)")
+_CODE = re.compile(r"(?:\w+_)?([A-Z])\d+")
 _FLAG = re.compile(r"(?:is|has|was)_\w+|\w*flag")
 _BOOKKEEPING = re.compile(
     r"(?:\w+_|k)?fold|split|batch|seed|epoch|step|time(?:stamp)?|year|rank|position|line|row|(?:sample_)?weights?"
@@ -138,7 +139,7 @@ class Profile:
     @lazy
     def is_bookkeeping(self) -> bool:
         """A setting or a metric. Such a name may yet be a class's: win, draw, loss; call, raise, fold."""
-        if not _BOOKKEEPING.fullmatch(self.key):
+        if not _BOOKKEEPING.fullmatch(self.key) or self.name in _codes(self.preview):
             return False
         # A margin may be a logit, and lr is also logistic regression.
         is_model = self.key == "lr" and self.is_number and self.span.high > max(0.1, self.span.low)
@@ -146,7 +147,7 @@ class Profile:
 
     @lazy
     def is_feature(self) -> bool:
-        return bool(_FEATURE.fullmatch(self.key))
+        return bool(_FEATURE.fullmatch(self.key)) and self.name not in _codes(self.preview)
 
     @property
     def is_extra(self) -> bool:
@@ -175,6 +176,13 @@ def _spans(preview: Preview, later_blocks: int) -> dict[int, _Span]:
         are_fractions(values),
     )
     return dict(zip(columns, map(_Span, *(each.tolist() for each in facts))))
+
+
+@lru_cache(16)
+def _codes(preview: Preview) -> set[str]:
+    """Names such as B2, C1 and F1, among which F1 is neither a score nor a feature."""
+    codes = [match for name in preview.columns if (match := _CODE.fullmatch(name))]
+    return {match[0] for match in codes} if len({match[1] for match in codes}) > 2 else set()
 
 
 def are_within_0_and_1(values: Array) -> Array:

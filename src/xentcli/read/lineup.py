@@ -17,7 +17,8 @@ class Lineup:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.given, self.labels = plan, plan.options.class_names, plan.labels
         self.rests_on_position = False  # nothing but their order ties the truth's classes to the prediction's
-        if plan.truths and plan.conventions.binary and plan.models[0].width > 1:
+        has_wide_truth = self.labels is None and any(truth.width > 1 for truth in plan.truths)
+        if plan.truths and plan.conventions.binary and (plan.models[0].width > 1 or has_wide_truth):
             self.classes, self.alignment = self._of_questions()
         elif not plan.truths or (self.labels is None and not plan.conventions.binary):
             self.classes, self.alignment = self._of_vectors()
