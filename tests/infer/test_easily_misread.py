@@ -165,3 +165,8 @@ def test_f1_among_codes_is_a_class_though_it_has_no_rows(xent):
     row = ",".join(str(shares.get(name, 0.03)) for name in names)
     report = xent.text("xent", f"label,{','.join(names)}\nB1,{row}\nB2,{row}\n")
     assert "25 classes" in " ".join(report.split())
+
+
+def test_numbered_dummies_pair_by_their_numbers(xent):
+    table = "is_2,is_0,is_1,cat,dog,eel\n0,1,0,.9,.05,.05\n0,0,1,.1,.8,.1\n1,0,0,.3,.1,.6\n"
+    assert xent.value("xent", table) == pytest.approx(LOSS)

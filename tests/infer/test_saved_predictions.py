@@ -7,7 +7,7 @@ from dataclasses import astuple
 from saved_predictions import case
 from verdicts import RIGHT, UNREACHABLE, WRONG, describe, judge
 
-SEEDS = range(150)
+SEEDS = [*range(150), 71857, 73943]
 
 
 def test_saved_predictions_are_read_rightly_or_refused_helpfully(xent, monkeypatch):

@@ -30,6 +30,8 @@ def summing_sets(columns: Profiles, cells: Array, labels: set[str]) -> list[Prof
         ]
         closest = suggested[_gaps(cells, np.array(suggested))[0].argmin()]
         others = _other_subsets(np.nan_to_num(cells, posinf=2, neginf=2), [suggested[0], has_fractions, closest])
+        if len(columns) > _EVERY_SUBSET_UP_TO:  # a small setting may happen to make up for rounding
+            others += [each & ~is_extra for each in others if (each & is_extra).any()]
     subsets = np.array([*suggested, *others])
     gaps, shares = _gaps(cells, subsets)
 

@@ -52,12 +52,13 @@ class Lineup:
             and find_by_name(truths[0].names, list(Positions(sides[0].width)))
         )
         if numbered and not self.given:  # dummies such as label_2, label_0, label_1, beside a bare list
-            sides = [side if side.names else replace(side, names=list(Positions(side.width))) for side in sides]
-        alignment = align(
-            [*truths, *sides], self.given, in_order=all(each.listed for each in (*plan.truths, *plan.models))
-        )
-        alignment.places = alignment.places[len(truths) :] + alignment.places[: len(truths)]
+            sides = [side if side.names else _by_position(side) for side in sides]
+        in_order = all(each.listed for each in (*plan.truths, *plan.models))
+        alignment = align([*truths, *sides], self.given, in_order=in_order)
         self.rests_on_position = not alignment.by_name and bool(truths) and truths[0].are_headings
+        if self.rests_on_position and numbered and numbered != sorted(numbered) and not in_order:
+            alignment = align([*truths, *map(_by_position, sides)])  # their numbers give their order
+        alignment.places = alignment.places[len(truths) :] + alignment.places[: len(truths)]
         self.rests_on_position &= not plan.models[0].listed
         return Classes(alignment.names, given=bool(self.given)), alignment
 
@@ -117,6 +118,10 @@ class Lineup:
         if classes.by_position and model.width == 2 and {"0", "1"} & set(map(label_key, labels)):
             _refuse_yes_before_no(classes.names[0], classes.names[1], model)
         return classes
+
+
+def _by_position(side: Entries) -> Entries:
+    return replace(side, names=list(Positions(side.width)))
 
 
 def _refuse_yes_before_no(first: str, second: str, model: Selection) -> None:
