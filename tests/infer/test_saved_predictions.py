@@ -7,7 +7,7 @@ from dataclasses import astuple
 from saved_predictions import case
 from verdicts import RIGHT, UNREACHABLE, WRONG, describe, judge
 
-SEEDS = [*range(150), 71857, 73943]
+SEEDS = [*range(150), 71857, 73943, 100409, 102159, 103021, 103372, 114616]  # and some that are easily misread
 
 
 def test_saved_predictions_are_read_rightly_or_refused_helpfully(xent, monkeypatch):

@@ -279,15 +279,19 @@ class PredictionSearch:
 
     def _is_named(self, column: Profile) -> bool:
         """As a prediction, for a label or, as in a Kaggle submission, after the truth's column."""
-        if self._names_a_label(column) or (column.key and column.key in [each.key for each in self.known.columns]):
+        if self._names_a_label(column) or self._is_named_as_the_truth(column):
             return True
         is_bare = set() < column.words - {"y"} <= _BARE_WORDS
         return not column.is_bookkeeping and (is_bare or column.says(PREDICTION_WORDS - {"score", "scores"}))
 
+    def _is_named_as_the_truth(self, column: Profile) -> bool:
+        return bool(column.key) and column.key in [each.key for each in self.known.columns]
+
     def _doubt(self, column: Profile) -> str:
         """The confidence in the picked class is never below a half, though the pick varies."""
         preview, says_so = self.preview, column.says(CONFIDENCE_WORDS)
-        if self.known.width != 0 and column.says({"true", "correct", "gold"}) and column.says({"class", "label"}):
+        is_of_the_true_class = column.says({"true", "correct", "gold"}) and column.says({"class", "label"})
+        if self.known.width != 0 and is_of_the_true_class and not self._is_named_as_the_truth(column):
             return f"{described([column])} is named as the probability of the true class, whose loss selfinfo gives."
         if self.conventions.are_logs or not (says_so or self.hard_picks):
             return ""

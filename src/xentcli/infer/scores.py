@@ -84,7 +84,8 @@ def _is_plainly_extra(column: Profile) -> bool:
 def _with_and_without_the_odd(classes: Profiles, others: Profiles) -> list[Profiles]:
     """Any number can be a score, so a column that is never negative, and odd in name or value, is a question."""
     rows, highest = classes[0].preview.rows, np.nanmax([each.span.high for each in classes])
-    are_signed, are_whole = all(each.span.low < 0 for each in classes), all(each.is_whole for each in classes)
+    are_signed = 2 * sum(each.span.low < 0 for each in classes) > len(classes)
+    are_whole = all(each.is_whole for each in classes)
 
     def is_odd(column: Profile) -> bool:
         is_unlike = rows >= _ENOUGH_ROWS and (are_signed or (column.is_whole and not are_whole))

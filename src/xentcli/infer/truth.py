@@ -189,7 +189,7 @@ class TruthSearch:
                 [each for each in worded if self.labelling(each).names_the_classes], firm, found
             )
         if picks and all(each.standing <= Standing.PLAUSIBLE for each in found):
-            rivals = [each for each in self._rivals(picks[0]) if not self.is_pick(each)]
+            rivals = [each for each in self._rivals(picks[0]) if not self._is_the_same_pick(each, picks[0])]
             return [truth_candidate([each], Standing.PLAUSIBLE) for each in rivals] + found
         return found
 
@@ -209,6 +209,11 @@ class TruthSearch:
 
     def is_pick(self, column: Profile) -> bool:
         return self.predictions is self.preview and self.labelling(column).repeats_the_pick()
+
+    def _is_the_same_pick(self, column: Profile, pick: Profile) -> bool:
+        """A truth that some other threshold happens to separate is still a rival."""
+        own, other = (self.preview.text_column(each.index).codes for each in (column, pick))
+        return self.is_pick(column) and np.array_equal(own, other)
 
     def _has_class_names(self, column: Profile) -> bool:
         given = set(map(loose_key, [*(self.options.class_names or ()), self.options.positive or ""]))

@@ -222,7 +222,8 @@ class ClassOrder(Check):
         frequencies = rows[rows > 0] / rows.sum()
         baseline = float(-frequencies @ np.log(frequencies))
         # Columns with names of their own are doubted on little evidence; a bare list's order is a convention.
-        usual = [np.argsort(np.array(self.classes.names)), positions[::-1], np.roll(positions, 1)]
+        by_name = np.argsort(np.array(self.classes.names))
+        usual = [by_name, np.argsort(by_name), positions[::-1], np.roll(positions, 1)]  # either side may be sorted
         usual = usual if self.is_named or self.on_trial else []
         rivals = []
         for order in [*usual, self._likeliest_order()]:

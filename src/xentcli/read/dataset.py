@@ -185,7 +185,8 @@ class Dataset:
         is_a_vocabulary = self.table.sequence_length or plan.shift or plan.options.are_sequences
         if self.builder.lineup.rests_on_position and not is_a_vocabulary:
             labels = Positions(count) if plan.labels is not None and classes.by_position else classes.names
-            is_named, on_trial = bool(model.class_names), plan.options.on_trial
+            is_named = bool(model.class_names or (plan.labels is None and plan.truths[0].class_names))
+            on_trial = plan.options.on_trial
             yield checks.ClassOrder(classes, labels, model.described(), is_named=is_named, on_trial=on_trial)
         if plan.unmatched_keys:
             yield checks.RowOrder(plan.unmatched_keys, count)
