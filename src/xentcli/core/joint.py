@@ -7,6 +7,7 @@ import numpy as np
 
 from xentcli.core.arrays import Array, lazy, sums_by
 from xentcli.core.counts import Counts
+from xentcli.core.distribution import Distribution
 from xentcli.core.exact import rational
 from xentcli.core.gain import Cases, gains
 from xentcli.core.measures import kl_divergence
@@ -58,13 +59,24 @@ class Joint:
         return float(self.counts.margin(axis) / self.total @ self.entropies_given(axis))
 
     @lazy
+    def exact_sides(self) -> tuple[Distribution, Distribution]:
+        """The cells of a small table, and the product of its margins."""
+        assert self.fractions is not None
+        product = np.outer(self.fractions.sum(axis=1), self.fractions.sum(axis=0))
+        return rational(self.fractions.reshape(1, -1)), rational(product.reshape(1, -1))
+
+    @property
+    def cases(self) -> Cases:
+        """The cells at the root of a tree, with Y as their class."""
+        _, y, weights = self.cells
+        return Cases(np.zeros_like(y), 1, y, self.shape[1], weights)
+
+    @lazy
     def mutual_information(self) -> float:
         """KL(joint ‖ product of the margins)"""
         if self.fractions is not None:
-            product = np.outer(self.fractions.sum(axis=1), self.fractions.sum(axis=0))
-            return float(kl_divergence(rational(self.fractions.reshape(1, -1)), rational(product.reshape(1, -1)))[0])
-        x, y, weights = self.cells
-        return float(gains(Cases(np.zeros_like(x), 1, y, self.shape[1], weights), x, self.shape[0])[0][0])
+            return float(kl_divergence(*self.exact_sides)[0])
+        return float(gains(self.cases, self.cells[0], self.shape[0])[0][0])
 
     @property
     def normalized(self) -> float | None:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from xentcli.core.counts import combinations
 from xentcli.errors import Fix, Setting, XentError
-from xentcli.infer.profiles import AMOUNT_NAMES, Profile, Profiles, described, profiles, spelled, without
+from xentcli.infer.profiles import AMOUNT_NAMES, COUNT_NAMES, Profile, Profiles, described, profiles, spelled, without
 from xentcli.read.classes import are_yes_no
 from xentcli.read.options import NONE, Options
 from xentcli.tables.preview import Preview
 
-_COUNT_WORDS = frozenset({"count", "counts", "cnt", "n", "freq", "frequency", "instances", "occurrences"})
+_COUNT_WORDS = COUNT_NAMES | {"cnt", "n", "instances", "occurrences"}
 _FEWEST_RAW_ROWS = 20
 _BRANCHES = "each row is one branch's counts of the classes"
 

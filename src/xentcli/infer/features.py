@@ -52,12 +52,7 @@ def _plan(preview: Preview, options: Options) -> FeaturePlan:
     target = free[-1] if options.target is None else columns[table.select_one(options.target, "--target")]
     if target in weights:
         raise UsageError(f"--weight-col {options.weight_col} is also the target.", "Choose another with --target.")
-    numeric, categorical = (
-        chosen(preview, options.numeric, "--numeric"),
-        chosen(preview, options.categorical, "--categorical"),
-    )
-    if both := [each for each in numeric if each in categorical]:
-        raise UsageError(f"--numeric and --categorical both name {both[0].name}.", "Keep one of them.")
+    numeric, categorical = numeric_and_categorical(preview, options)
     if (
         options.weight_col is None
         and columns[-1] not in numeric + categorical
@@ -99,6 +94,15 @@ def _plan(preview: Preview, options: Options) -> FeaturePlan:
         notes=[f"Left out as an id, or as different in every row: {ids}.", Hint("--categorical keeps a column.")]
         * bool(left_out),
     )
+
+
+def numeric_and_categorical(preview: Preview, options: Options) -> tuple[Profiles, Profiles]:
+    """The columns that those options name."""
+    numeric = chosen(preview, options.numeric, "--numeric")
+    categorical = chosen(preview, options.categorical, "--categorical")
+    if both := [each for each in numeric if each in categorical]:
+        raise UsageError(f"--numeric and --categorical both name {both[0].name}.", "Keep one of them.")
+    return numeric, categorical
 
 
 def names_the_rows(column: Profile) -> bool:

@@ -5,7 +5,7 @@ from functools import partial
 
 from xentcli.errors import Fix, Hint, UsageError, XentError
 from xentcli.infer.count_tables import refuse_counted_samples
-from xentcli.infer.features import MOST_COUNTED_NUMBERS, names_the_rows
+from xentcli.infer.features import MOST_COUNTED_NUMBERS, names_the_rows, numeric_and_categorical
 from xentcli.infer.inputs import Inputs
 from xentcli.infer.judge import with_tried_advice
 from xentcli.infer.profiles import Profile, Profiles, chosen, profiles
@@ -73,10 +73,7 @@ def _plan(before: Preview, after: Preview, options: Options, bins: int) -> Sampl
     pairs, notes = _matched(before, after, options)
     if options.numeric is None and options.categorical is None:
         refuse_counted_samples(before, after, chosen(before, options.col, "--col"))
-    numeric = chosen(before, options.numeric, "--numeric")
-    categorical = chosen(before, options.categorical, "--categorical")
-    if both := [each for each in numeric if each in categorical]:
-        raise UsageError(f"--numeric and --categorical both name {both[0].name}.", "Keep one of them.")
+    numeric, categorical = numeric_and_categorical(before, options)
     left_out = (
         []
         if options.col

@@ -90,9 +90,8 @@ def read_measurements(table: Table, column: int, fixes: list[Fix], block: Block)
 
 def table_of_counts(table: CrossTable) -> DecisionTable:
     """One feature, from each branch's counts of the classes."""
-    (branches, classes, weights), (name, target) = table.joint.cells, table.titles
-    cases = Cases(np.zeros_like(classes), 1, classes, table.joint.shape[1], weights)
-    feature, counts = Feature(name or "A", branches, table.names(0), cases), table.joint.counts.margin(1)
+    joint, (name, target) = table.joint, table.titles
+    feature, counts = Feature(name or "A", joint.cells[0], table.names(0), joint.cases), joint.counts.margin(1)
     return DecisionTable(
         target or "the class",
         table.names(1),

@@ -117,13 +117,14 @@ class Terminal:
         if not pairs:
             return iter(())
         grid, margin = self._labelled(pairs, gap, style, label_style)
-        if self._room_for([text for _, text in pairs], indent + margin) > self.width:
+        width = self._room_for([text for _, text in pairs], indent + margin)
+        if width > self.width:
             stacked = (
                 (self._paragraph(label, label_style or style), self._paragraph(text, style, INDENT))
                 for label, text in pairs
             )
             return chain.from_iterable(chain.from_iterable(stacked))
-        return self._drawn(Padding.indent(grid, indent), self._room_for([text for _, text in pairs], indent + margin))
+        return self._drawn(Padding.indent(grid, indent), width)
 
     def _labelled(self, pairs: list[tuple[str, str]], gap: int, style: str, label_style: str = "") -> tuple[Table, int]:
         """The grid, and the width of its labels."""
@@ -148,12 +149,13 @@ class Terminal:
             ]
             grid, hang = self._labelled(list(zip(labels, steps)), 1, style)
             body, margin = grid if is_short else Group(self._text(name, style), grid), margin + hang
-        if self._room_for(steps, margin) > self.width:  # a frame and a hanging indent leave a number no room
+        width = self._room_for(steps, margin)
+        if width > self.width:  # a frame and a hanging indent leave a number no room
             return chain(self._paragraph(name, style), *(self._paragraph(f"= {step}", style) for step in steps))
         framed = (
             Panel.fit(body, box.ROUNDED, border_style="frame") if equation.is_answer else Padding.indent(body, INDENT)
         )
-        return self._drawn(framed, self._room_for(steps, margin))
+        return self._drawn(framed, width)
 
     def _tree(self, outline: Outline) -> Iterator[str]:
         entries = iter(outline.entries)

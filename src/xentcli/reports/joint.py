@@ -42,7 +42,8 @@ def of_table(table: CrossTable, view: View) -> Report:
     )
     nats, shared = dict(zip(_SYMBOLS, values)), joint.mutual_information
     fields = {key: unit.of(value) for key, value in nats.items()} | {"normalized": joint.normalized}
-    set_results(report, ["I(X;Y)"], [unit.of(shared)], [fields | if_known(exact=_exact(view, table))])
+    exact = None if joint.fractions is None else kl_form(*joint.exact_sides, unit)
+    set_results(report, ["I(X;Y)"], [unit.of(shared)], [fields | if_known(exact=exact)])
     row = np.array([[unit.of(shared), *fields.values()]], float)
     report.records = Records([report.measure, *fields], [[row]])
     if table.is_chain:
@@ -51,7 +52,7 @@ def of_table(table: CrossTable, view: View) -> Report:
     if view.is_prose:
         report.parts += [
             *_tables(view, table),
-            *_working(view, table, nats),
+            *_working(view, table, nats, exact),
             _overlap(view, spans),
             _meaning(view, table, nats),
         ]
@@ -73,13 +74,6 @@ def _distribution(table: CrossTable, summed_axis: int | None) -> Distribution:
             (joint.fractions if summed_axis is None else joint.fractions.sum(axis=summed_axis)).reshape(1, -1)
         )
     return Weights((joint.cells[2] if summed_axis is None else joint.counts.margin(1 - summed_axis))[None, :])
-
-
-def _exact(view: View, table: CrossTable) -> str | None:
-    if (cells := table.joint.fractions) is None:
-        return None
-    product = np.outer(cells.sum(axis=1), cells.sum(axis=0)).reshape(1, -1)
-    return kl_form(_distribution(table, None), rational(product), view.unit)
 
 
 def _tables(view: View, table: CrossTable) -> list[Part]:
@@ -124,7 +118,7 @@ def _places(shown: Array, size: int) -> Array:
     return places
 
 
-def _working(view: View, table: CrossTable, nats: dict[str, float]) -> list[Part]:
+def _working(view: View, table: CrossTable, nats: dict[str, float], exact: str | None) -> list[Part]:
     def entropy(key: str, summed_axis: int | None) -> Equation:
         own = _distribution(table, summed_axis)
         steps = terms.substitution(view, own, own, cross_entropy_form(own, own, view.unit))
@@ -146,7 +140,6 @@ def _working(view: View, table: CrossTable, nats: dict[str, float]) -> list[Part
         terms.amounts(view, "P(x)·H(Y|x)", x.p[0] * each, nats["y_given_x"]),
     ]
     steps = "H(Y) − H(Y|X)", f"{shown['entropy_y']} − {shown['y_given_x']}"
-    exact = _exact(view, table)
     return [
         entropy("entropy_x", 1),
         entropy("entropy_y", 0),

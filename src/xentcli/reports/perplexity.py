@@ -57,7 +57,7 @@ def of_text(text: ScoredText, view: View, text_bytes: int | None) -> Report:
     if view.is_prose:
         is_short = mean.divisor <= KEPT_TOKENS
         report.parts += [_token_grid(view, text, several=len(names) > 1)] if is_short else []
-        report.parts += _summary(view, text, samples, size, len(names))
+        report.parts += _summary(view, text, ends, samples.size[0], size, len(names))
         report.parts += [_sequence_grid(view, names, counts, losses)] if len(names) > 1 else []
         report.parts += [] if is_short else [_token_grid(view, text, several=len(names) > 1), *_passages(text)]
         if not size > 0 and not is_short:
@@ -91,8 +91,9 @@ def _slips(text: ScoredText, losses: Array) -> list[Candidate]:
     return [Candidate(cause, "", value) for cause, value in values.items()]
 
 
-def _summary(view: View, text: ScoredText, samples: Samples, size: float, sequences: int) -> list[Part]:
-    mean, ends = text.tally.mean, np.exp(samples.intervals()[0])
+def _summary(view: View, text: ScoredText, ends: Array, worth: float, size: float, sequences: int) -> list[Part]:
+    """`worth` is how many equal sequences these are worth, and `size` the text's bytes."""
+    mean = text.tally.mean
     shown = view.number(perplexity(mean.value))
     facts = []
     if not np.isnan(ends).any():
@@ -103,7 +104,7 @@ def _summary(view: View, text: ScoredText, samples: Samples, size: float, sequen
         why = (
             "the loss is infinite"
             if mean.infinite
-            else f"it takes {FEWEST_UNITS} sequences, and these are worth {samples.size[0]:.3g} equal ones"
+            else f"it takes {FEWEST_UNITS} sequences, and these are worth {worth:.3g} equal ones"
         )
         facts.append(("95% interval", f"none: {why}"))
     if size > 0:

@@ -89,8 +89,9 @@ class RowValues:
             report.fields["results"] = Records(["name", "value"], map(self._results, self.listing))
         report.fields["rows"] = self.rows
         report.peak = totals[peak].details[0] if peak in totals else None
-        if has_groups:
-            add_groups(report, view, GroupFigures.of(totals), f"mean_{summarised}" if summarised else "")
+        self.groups = GroupFigures.of(totals) if has_groups else None
+        if self.groups:
+            add_groups(report, view, self.groups, f"mean_{summarised}" if summarised else "")
 
     @property
     def is_described(self) -> bool:
@@ -119,8 +120,7 @@ class RowValues:
         return [Grid(columns, Streamed(chunks), title="Every row")] if self.view.every_row else []
 
     def by_group(self, heading: str) -> list[Part]:
-        is_shown = self.dataset.grouped and self.view.is_prose
-        return by_group(self.view, [GroupFigures.of(self.totals)], [heading]) if is_shown else []
+        return by_group(self.view, [self.groups], [heading]) if self.groups and self.view.is_prose else []
 
     def picture(self, what: str) -> list[Panel]:
         return [spread_panel(self.view, self.totals[pictures.spread], what, self.mean.value)] if self.view.plot else []

@@ -38,7 +38,7 @@ class Scoring:
         self.rows = self.totals[scores.row_count]
         self.means = self.totals[scores.means]
         self.uncertainty = uncertainty.Uncertainty(self.totals, len(dataset.models))
-        self.interval = cache(self._interval)
+        self.interval, self.groups = cache(self._interval), cache(self._groups)
         formula = kind.formula(view, yes_no=dataset.conventions.binary)
         self.report = Report(kind.name, view.unit.name, [formula], self._notes(), roles=dataset.roles)
 
@@ -106,7 +106,7 @@ class Scoring:
             )
         return f"wrong picks make most of a loss, and fewer than {FEWEST_MISSES} {units} have one"
 
-    def groups(self, model: int) -> GroupFigures:
+    def _groups(self, model: int) -> GroupFigures:
         return GroupFigures.of(
             self.totals, model, summed=self.summed, baselines=None if self.is_between_models else self._group_baselines
         )

@@ -89,7 +89,7 @@ class Uncertainty:
             own = Sums.by_name(groups, power_terms(*self._units(cells.sums, model)), exactly=False)
         return Samples(own.sums[[own.position[name] for name in names]])
 
-    @property
+    @lazy
     def differences(self) -> Differences:
         if clusters not in self.totals:
             return self.totals[differences]

@@ -69,7 +69,8 @@ class ResponsesTable(StreamedTable):
                 raise XentError(f"{self.place(line)} is not a whole JSON object: {error.msg}.") from None
             except (ValueError, LookupError, TypeError, AttributeError, OverflowError, StopIteration):
                 raise XentError(f"{self.place(line)} is not in the shape of a chat or completion response.") from None
-            choices, lines = choices + own, lines + [line] * len(own)
+            choices += own
+            lines += [line] * len(own)
         return _ChoicesBlock(choices, np.array(lines, np.int64), len(chunk.data))
 
     def _missing(self, line: int, problem: str) -> list[_Choice]:
